@@ -1,0 +1,44 @@
+/* Ptrace brings the shim into programs that no loader will, and traces what cannot be hooked. */
+#ifndef FSTRACE_CAPTURE_PTRACE_H
+#define FSTRACE_CAPTURE_PTRACE_H
+
+#include "record.h"
+#include <sys/types.h>
+
+struct tracer;
+
+/* What the tracer needs of its run. */
+struct tracer_host {
+    void *context;
+    /*
+     * Takes a record as the shim would have made it, with pids and tids as the collector sees them
+     * and `time` left 0. The record is resolved before this returns. An image may be spoken for
+     * once it is given to the tracer, or announced by RECORD_HELLO or RECORD_FORK and RECORD_BIRTH.
+     */
+    void (*submit)(void *context, struct record *record);
+    uint32_t (*new_image)(void *context);
+    int channel_fd;
+    const char *shim_path;
+};
+
+struct tracer *tracer_open(const struct tracer_host *host);
+
+/*
+ * REQUEST_ESCORT: attaches to `tid`, which waits for the answer and then calls exec. That exec is
+ * recorded already. If it fails, the tracer lets go. Otherwise it starts the shim (protocol.h) and
+ * lets go, or under HANDOVER_STAY, or where the shim cannot be started, says hello for the new
+ * image and traces it and its descendants. False if it cannot attach.
+ */
+bool tracer_escort(struct tracer *tracer, pid_t tid, const struct handover *handover);
+
+/* REQUEST_TAKE_OVER: traces all threads of `pid` as `image`, and their descendants, from now on.
+ * The shim in it falls silent. False if it cannot attach. */
+bool tracer_take_over(struct tracer *tracer, pid_t pid, uint32_t image);
+
+/* Is given every status that waitpid reports, whether or not of a tracee. */
+void tracer_handle(struct tracer *tracer, pid_t tid, int status);
+
+/* Lets all tracees go on unharmed, without waiting for one that is stuck. */
+void tracer_close(struct tracer *tracer);
+
+#endif
