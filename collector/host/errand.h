@@ -1,7 +1,8 @@
 /*
  * Work that may block for ever runs in a disposable child. The child holds none of the caller's
  * descriptors but `output` and `keep`, and not its directory or terminal, so one that cannot die
- * keeps nobody waiting. It is invisible to waitpid(-1) without __WALL or __WCLONE.
+ * keeps nobody waiting. Its standard descriptors are /dev/null, its signals are at their defaults,
+ * and it is killed when the caller ends. It is invisible to waitpid(-1) without __WALL or __WCLONE.
  */
 #ifndef FSTRACE_HOST_ERRAND_H
 #define FSTRACE_HOST_ERRAND_H
@@ -33,5 +34,11 @@ void errand_end(struct errand *errand);
 
 /* Whether `pid` is the child of a present or abandoned errand. */
 bool errand_owns(pid_t pid);
+
+/* Reaps abandoned children that have since died. Free if there are none; call it now and then. */
+void errands_reap(void);
+
+/* Waits for input or its end, through any signals. False at once if `timeout_ns` is negative. */
+bool readable_within(int fd, int64_t timeout_ns);
 
 #endif
