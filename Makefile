@@ -3,23 +3,35 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 
 WARNINGS := -Wall -Wextra -Werror
-COMMON := -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) -MMD -MP
+COMMON := -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
+DEPEND := -MMD -MP
 COLLECTOR_FLAGS := $(COMMON) -Icollector -DFSTRACE_VERSION='"$(VERSION)"'
 COLLECTOR_LIBS := -lbsd -lcjson -lZydis -lzstd
-include preload/flags.mk
+# Sanitizer flags for the collector and its tests. The shim and the subjects never take them.
+SANITIZE :=
 
 PROGRAM := $(BUILD)/bin/fstrace
 SHIM := $(BUILD)/lib/fstrace/libfstrace.so
 COLLECTOR_SOURCES := include/tables.c $(sort $(shell find collector -name '*.c'))
-SHIM_SOURCES := include/tables.c $(wildcard preload/*.c preload/x86_64/*.c preload/x86_64/*.S)
-COLLECTOR_OBJECTS := $(COLLECTOR_SOURCES:%=$(BUILD)/collector/%.o)
-SHIM_OBJECTS := $(SHIM_SOURCES:%=$(BUILD)/shim/%.o)
+SHIM_SOURCES := include/tables.c $(sort $(wildcard preload/*.c preload/x86_64/*.[cS]))
+COLLECTOR_OBJECTS = $(COLLECTOR_SOURCES:%=$(BUILD)/collector/%.o)
+SHIM_OBJECTS = $(SHIM_SOURCES:%=$(BUILD)/shim/%.o)
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SUFFIXES:
+.PHONY: all clean
+
+# Each part keeps its own rules beside its code, and may add to the variables above.
+include $(sort $(shell find preload collector -name '*.mk'))
+include $(sort $(shell find tests scripts -name '*.mk'))
 
 all: $(PROGRAM) $(SHIM)
 
+# Commands register through a linker set, so an archive would leave them out.
 $(PROGRAM): $(COLLECTOR_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(COLLECTOR_LIBS)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $(COLLECTOR_OBJECTS) $(COLLECTOR_LIBS)
 
 $(SHIM): $(SHIM_OBJECTS) $(SHIM_LINK_INPUTS)
 	@mkdir -p $(@D)
@@ -27,11 +39,13 @@ $(SHIM): $(SHIM_OBJECTS) $(SHIM_LINK_INPUTS)
 
 $(BUILD)/collector/%.o: %
 	@mkdir -p $(@D)
-	$(CC) $(COLLECTOR_FLAGS) $(CFLAGS) -c -o $@ $<
+	$(CC) $(COLLECTOR_FLAGS) $(DEPEND) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -c -o $@ $<
 
-$(BUILD)/shim/%.o: %
+$(BUILD)/shim/%.o: % preload/flags.mk
 	@mkdir -p $(@D)
-	$(CC) $(COMMON) $(SHIM_FLAGS) -c -o $@ $<
+	$(CC) $(COMMON) $(DEPEND) $(SHIM_FLAGS) -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
 
 -include $(COLLECTOR_OBJECTS:.o=.d) $(SHIM_OBJECTS:.o=.d)
-.PHONY: all
