@@ -1,0 +1,86 @@
+"""How the engines and the readers grow with the number of calls."""
+
+from collections import Counter
+from statistics import median
+from typing import Callable, Sequence
+
+from place import Place, need
+from ratios import Effort
+from tracers import TRACERS, Sample, expected_calls, sample, stored_traces, time_job
+from workloads import Job, tree
+
+PASSES = 'n=$1; shift; while [ $((n -= 1)) -ge 0 ]; do du -s "$@"; grep -rl absent "$@"; done; :'
+SIZES = {"small": 0, "1m": 1_000_000, "10m": 10_000_000}
+ENGINES = ("ptrace", "daemon", "fstrace")  # fstrace is last, so that its trace is left to be read
+SHORT_SECONDS = 2
+
+
+def passes(count: int, directory: str) -> Job:
+    return Job((need("sh"), "-c", PASSES, "sh", str(count), directory))
+
+
+def sized_job(place: Place, calls: int) -> tuple[Job, Counter[str]]:
+    """Passes over the tree, or over one of its leaves, and the calls that strace would see."""
+    if calls == 0:
+        job = passes(3, f"{tree(place)}/folder-0/folder-0/folder-0")
+        return job, expected_calls(place, job)
+    start_up = expected_calls(place, passes(0, tree(place)))
+    each = expected_calls(place, passes(1, tree(place))) - start_up
+    count = round(calls / each.total())
+    return passes(count, tree(place)), start_up + Counter({k: n * count for k, n in each.items()})
+
+
+def readers(place: Place) -> dict[str, tuple[str, ...]]:
+    trace = str(min(stored_traces(place), key=lambda path: len(path.name)))
+    output = str(place.root / "export")
+    return {
+        "log": ("log", trace),
+        "log --json": ("log", "--json", trace),
+        "report": ("report", trace),
+        "why": ("why", f"{tree(place)}/folder-0/folder-0/folder-0/module_0.txt", trace),
+        "check": ("check", trace, "--deny", "write:/**/*.txt"),
+        "diff": ("diff", trace, trace),
+        "hang": ("hang", trace),
+        "export --html": ("export", "--html", "-o", output, trace),
+        "export --perfetto": ("export", "--perfetto", "-o", output, trace),
+    }
+
+
+class Ladder:
+    """Times things on inputs of rising size, and leaves out what would take too long."""
+
+    def __init__(self, effort: Effort) -> None:
+        self.effort = effort
+        self.seconds_a_call: dict[str, float] = {}
+
+    def climb(self, name: str, calls: int, run: Callable[[], Sample], base: float = 0) -> float:
+        forecast = self.seconds_a_call.get(name, 0) * calls
+        if forecast > 3 * self.effort.patience:
+            print(f"  {name:19}SKIPPED: it would take {forecast:.0f} s; see --patience")
+            return forecast
+        samples = [run()]
+        while len(samples) < self.effort.rounds and samples[0].wall * len(samples) < SHORT_SECONDS:
+            samples.append(run())
+        wall = median(each.wall for each in samples)
+        if calls >= SIZES["1m"] // 2:
+            self.seconds_a_call[name] = wall / calls
+        peak_mib = max(each.peak_kib for each in samples) / 1024
+        print(
+            f"  {name:19}{wall:9.3f} s{wall / (base or wall):8.2f}x"
+            f"{wall / calls * 1e9:10.0f} ns a call{peak_mib:8.1f} MiB{len(samples):4} rounds"
+        )
+        return wall
+
+
+def time_size(place: Place, ladder: Ladder, size: str, engines: Sequence[str]) -> None:
+    job, expected = sized_job(place, SIZES[size])
+    calls = expected.total()
+    print(f"{size}: du and grep -r, {calls:,} calls with a path; ratios are to the untraced work")
+    base = ladder.climb("untraced", calls, lambda: time_job(place, TRACERS["untraced"], job))
+    for name in ENGINES:
+        if name in engines or name == "fstrace":
+            ladder.climb(name, calls, lambda: sample(place, name, job, lambda: expected), base)
+    for name, arguments in readers(place).items():
+        reader = Job((place.fstrace, *arguments))
+        ladder.climb(name, calls, lambda: time_job(place, TRACERS["untraced"], reader), base)
+    (place.root / "export").unlink(missing_ok=True)
