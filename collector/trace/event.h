@@ -126,13 +126,14 @@ enum event_type {
     EVENT_PROCESS,
     EVENT_GAP,
     EVENT_STALL,
+    EVENT_NOTE, /* has a `stall`, but is none: what the watchdog adds for `hang` */
 };
 
 struct trace_event {
     enum event_type type;
     int32_t tid;
     int64_t time;
-    const struct trace_process *process; /* NULL only in a gap or stall of no known process */
+    const struct trace_process *process; /* NULL only in a gap, stall or note of no known process */
     union {
         struct trace_access access;
         struct trace_process_change change;

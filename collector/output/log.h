@@ -1,0 +1,13 @@
+/* Events, one a line. Notes print nothing. */
+#ifndef FSTRACE_OUTPUT_LOG_H
+#define FSTRACE_OUTPUT_LOG_H
+
+#include "trace/json.h"
+
+/* Writes the line to `out` in one piece. */
+void print_event(FILE *out, const struct trace_run *run, const struct trace_event *event);
+
+/* A whole line of `log --json`. */
+void json_event(struct json *json, const struct trace_event *event);
+
+#endif
