@@ -3,12 +3,17 @@
 #define FSTRACE_PROTOCOL_H
 
 #include "record.h"
+#include <stddef.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 /* Changes with anything in this folder that the two sides exchange. */
 enum {
     PROTOCOL_VERSION = 1
 };
 
+#define SHIM_FILE_NAME "libfstrace.so"
+#define VARIABLE_AUDIT "LD_AUDIT"
 /* Set by the shim for one exec and hidden again by the next image. */
 #define VARIABLE_RUN "FSTRACE_RUN"
 /* Set by the user, beside LD_AUDIT, to attach a program to the daemon at this socket. */
@@ -28,6 +33,29 @@ struct greeting {
     uint32_t version;
     uint32_t purpose;
 };
+
+/* Writes two digits for each byte, and returns the end. */
+static inline char *hex_encode(char *text, const void *bytes, size_t size)
+{
+    for (const uint8_t *byte = bytes; size > 0; size--, byte++) {
+        *text++ = "0123456789abcdef"[*byte >> 4];
+        *text++ = "0123456789abcdef"[*byte & 15];
+    }
+    return text;
+}
+
+/* A run's own socket. It is abstract, so a chroot does not hide it and a crash leaves no file. */
+struct run_address {
+    sa_family_t family;
+    char prefix[9];
+    char run_id[16];
+} __attribute__((packed));
+
+static inline void run_address_of(uint64_t run_id, struct run_address *address)
+{
+    *address = (struct run_address){.family = AF_UNIX, .prefix = "\0fstrace-"};
+    hex_encode(address->run_id, &run_id, sizeof run_id);
+}
 
 /*
  * The shim needs no relocation, so a copy of its PT_LOAD segments runs anywhere. The collector may

@@ -69,11 +69,14 @@ struct record_return {
     int64_t result;
 };
 
-/* A new image after exec. The arguments follow, each ended by NUL. */
+/* A new image after exec. Its arguments follow, each ended by NUL, and then its executable if that
+ * is not the file that the exec named. */
 struct record_hello {
     struct record head;
     uint32_t previous; /* the image that made the exec; 0 for the first of a run */
     int32_t pid;
+    uint32_t flags; /* enum handover_flag */
+    uint32_t exe_length;
     uint32_t length;
     char text[];
 };
@@ -119,6 +122,8 @@ struct record_object {
     uint64_t start;
     uint64_t end;
     int32_t fd; /* or an OBJECT_ value */
+    uint32_t length;
+    char text[]; /* the interpreter's path */
 };
 
 enum gap_cause {
@@ -130,6 +135,7 @@ enum gap_cause {
     GAP_UNPATCHED,
     GAP_URING,
     GAP_NO_SHIM,
+    GAP_NO_PLAN,
     GAP_LIMIT
 };
 
@@ -142,8 +148,7 @@ struct record_gap {
 enum request {
     /* Answered once all earlier records are resolved against the filesystem as it is now. */
     REQUEST_SYNC,
-    /* Plan the file `text` at `fd` (or `fd` itself, if there is no text) and put it on the shelf.
-     */
+    /* Plan the file open at `fd` and put the plan on the shelf. */
     REQUEST_PLAN,
     /* This thread is about to exec: attach, and bring the shim in or stay. */
     REQUEST_ESCORT,
@@ -164,6 +169,7 @@ enum handover_flag {
     HANDOVER_FOREIGN_CHILDREN = 1 << 1, /* its children will be */
     HANDOVER_STAY = 1 << 2,             /* no shim can run in the new image: keep it under ptrace */
     HANDOVER_RESTARTED = 1 << 3,        /* the same program again, with more room for static TLS */
+    HANDOVER_INTERPRETED = 1 << 4,      /* the exec may have named a script */
 };
 
 /* The thread waits for the answer to its ticket, which is true or false. */
@@ -173,9 +179,7 @@ struct record_request {
     uint32_t ticket;
     struct handover handover;      /* REQUEST_ESCORT */
     struct file_identity identity; /* REQUEST_PLAN */
-    int32_t fd;
-    uint32_t length;
-    char text[];
+    int32_t fd;                    /* likewise */
 };
 
 #endif
