@@ -1,0 +1,26 @@
+/* Runs commands under fstrace. The macros take the arguments of START. */
+#ifndef FSTRACE_SUPPORT_TRACED_H
+#define FSTRACE_SUPPORT_TRACED_H
+
+#include "support/job.h"
+
+/* `fstrace -q --stall 1h -o job->trace -- CMD`, so that a loaded machine prints no stall. */
+#define START_TRACED(...) traced_start((struct job_options){.argv = __VA_ARGS__})
+#define TRACED(...) job_wait(START_TRACED(ARGS(__VA_ARGS__)))
+
+/*
+ * Runs the command untraced, puts the test's directory back as it was, and runs it traced. Asserts
+ * that stdout, stderr and the wait status are equal, and returns the traced job. Both may have
+ * failed alike, so check its code as well.
+ */
+#define SAME_WITH(...) same_as_untraced((struct job_options){.argv = __VA_ARGS__})
+#define SAME(...) SAME_WITH(ARGS(__VA_ARGS__))
+
+struct job *traced_start(struct job_options options);
+struct job *same_as_untraced(struct job_options options);
+void assert_same_outcome(struct job *untraced, struct job *traced);
+
+/* The words of `first` and then those of `second`. */
+const char *const *args_join(const char *const *first, const char *const *second);
+
+#endif
