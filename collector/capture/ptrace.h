@@ -38,6 +38,9 @@ bool tracer_take_over(struct tracer *tracer, pid_t pid, uint32_t image);
 /* Is given every status that waitpid reports, whether or not of a tracee. */
 void tracer_handle(struct tracer *tracer, pid_t tid, int status);
 
+/* Resumes the tracees that waited for an errand, whose end raises SIGIO. Call it in each step. */
+void tracer_step(struct tracer *tracer);
+
 /* Lets all tracees go on unharmed, without waiting for one that is stuck. */
 void tracer_close(struct tracer *tracer);
 
