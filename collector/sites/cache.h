@@ -4,6 +4,13 @@
 
 #include "plan.h"
 
+#define PLAN_CACHE_NAME "plans"
+
+/* In bytes. The older half is dropped when the file is full. */
+enum {
+    PLAN_CACHE_LIMIT = 1 << 20
+};
+
 /* Calls `take` for each intact plan that this build's planner stored in the directory. */
 void plan_cache_load(int directory, void (*take)(void *context, const struct plan *plan),
                      void *context);

@@ -1,0 +1,184 @@
+#include "sites/x86_64/detour.h"
+
+enum {
+    RUN_LIMIT = 48,
+    FUNCTION_ALIGNMENT = 16,
+    /* No part of a detour is farther from its site than half of this. */
+    NEIGHBOURHOOD = 2 * (SHORT_REACH + 2 * INSTRUCTION_LIMIT),
+};
+
+struct choice {
+    const struct graph *graph;
+    struct detour *detour;
+    const struct detour *neighbours; /* it is one of them */
+    const struct detour *neighbours_end;
+};
+
+/* Whether the span may be written, or skipped, without harm to the loader or another detour. */
+static bool is_free(const struct choice *choice, struct span span)
+{
+    for (const struct detour *other = choice->neighbours; other < choice->neighbours_end; other++)
+        if (span_overlaps(other->run, span) || span_overlaps(other->overwritten, span) ||
+            span_overlaps(other->stone, span))
+            return false;
+    const struct region *code = regions_at(&choice->graph->image->code, choice->detour->site.start);
+    const struct landmarks *marks = choice->graph->marks;
+    return span.start >= code->span.start && span.end <= code->span.end &&
+           !spans_overlap(&marks->relocated, span) && !spans_overlap(&marks->objects, span);
+}
+
+static bool can_move(const struct choice *choice, struct instruction instruction)
+{
+    return instruction.traits & TRAIT_MOVABLE && !(instruction.traits & TRAIT_LANDING) &&
+           is_free(choice, (struct span){instruction.address, instruction_end(instruction)});
+}
+
+/* Where bounds are unknown, what follows a nop may start a function; what follows that, a loop. */
+static bool may_end_padding(const struct choice *choice, struct instruction instruction)
+{
+    return instruction.traits & TRAIT_PADDING &&
+           instruction_end(instruction) % FUNCTION_ALIGNMENT == 0 &&
+           !spans_at(&choice->graph->marks->functions, instruction.address);
+}
+
+/* Moves `*start` back by one instruction, if all that reaches `*start` comes through that one. */
+static bool extend_back(const struct choice *choice, uint64_t *start)
+{
+    if (*start == 0 || choice->detour->site.start - *start > RUN_LIMIT)
+        return false;
+    struct instruction previous = decode_holder(choice->graph->decoder, *start - 1);
+    if (instruction_end(previous) != *start || !falls_through(previous) ||
+        !can_move(choice, previous) || may_end_padding(choice, previous) ||
+        graph_is_entered(choice->graph, (struct span){previous.address + 1, *start + 1}))
+        return false;
+    *start = previous.address;
+    return true;
+}
+
+static bool settle(const struct choice *choice, struct span run, uint64_t overwritten_end)
+{
+    choice->detour->run = run;
+    choice->detour->overwritten = (struct span){run.start, overwritten_end};
+    return true;
+}
+
+/* The safest patch: were the run entered unseen, a record would be lost, but nothing would break.
+ */
+static bool replace_one_instruction(const struct choice *choice)
+{
+    struct span run = choice->detour->site;
+    for (uint64_t next = run.start; extend_back(choice, &run.start); next = run.start)
+        if (next - run.start >= JUMP_LENGTH)
+            return settle(choice, run, run.start + JUMP_LENGTH);
+    return false;
+}
+
+static bool overwrite_before_site(const struct choice *choice)
+{
+    struct span run = choice->detour->site;
+    while (choice->detour->site.start - run.start < JUMP_LENGTH)
+        if (!extend_back(choice, &run.start))
+            return false;
+    return settle(choice, run, run.start + JUMP_LENGTH);
+}
+
+/* The padding from `start`, where no instruction falls through, to the next aligned address. */
+static struct span dead_padding(const struct choice *choice, uint64_t start)
+{
+    uint64_t end = start;
+    while (end % FUNCTION_ALIGNMENT != 0) {
+        struct instruction instruction = decode(choice->graph->decoder, end);
+        if (!(instruction.traits & TRAIT_PADDING) || end - start >= FUNCTION_ALIGNMENT ||
+            graph_is_entered(choice->graph, (struct span){end, instruction_end(instruction)}))
+            break;
+        end = instruction_end(instruction);
+    }
+    /* Nops that align nothing may be there to be run. */
+    return (struct span){start, end % (FUNCTION_ALIGNMENT / 2) == 0 ? end : start};
+}
+
+/* Data may hold the bytes of padding too, so it counts only next to the site or a function. */
+static bool is_known_end(const struct choice *choice, struct instruction end)
+{
+    const struct spans *functions = &choice->graph->marks->functions;
+    if (falls_through(end) || end.traits & (TRAIT_ODD | TRAIT_PADDING))
+        return false;
+    if (spans_at(functions, end.address))
+        return true;
+    uint64_t site = choice->detour->site.start;
+    struct span between =
+        site < end.address ? (struct span){site, end.address} : (struct span){end.address, site};
+    for (uint64_t at = between.start; at < between.end;) {
+        struct instruction instruction = decode(choice->graph->decoder, at);
+        if (instruction.traits & TRAIT_ODD)
+            return false;
+        at = instruction_end(instruction);
+    }
+    return !spans_overlap(functions, between) || site < end.address;
+}
+
+static bool step_on_padding(const struct choice *choice)
+{
+    struct decoder *decoder = choice->graph->decoder;
+    struct span site = choice->detour->site;
+    struct span reach = span_around(site.end, SHORT_REACH);
+    for (struct instruction at = decode_holder(decoder, reach.start);
+         instruction_end(at) < reach.end; at = decode(decoder, instruction_end(at))) {
+        if (!is_known_end(choice, at))
+            continue;
+        struct span padding = dead_padding(choice, instruction_end(at));
+        for (struct span stone = {padding.start, padding.start + JUMP_LENGTH};
+             stone.end <= padding.end && stone.start < reach.end; stone.start++, stone.end++)
+            if (is_free(choice, stone)) {
+                choice->detour->stone = stone;
+                return settle(choice, site, site.end);
+            }
+    }
+    return false;
+}
+
+/* Takes instructions on both sides, and padding after one that ends the flow. */
+static bool overwrite_around_site(const struct choice *choice)
+{
+    struct span run = choice->detour->site;
+    while (run.end - run.start < JUMP_LENGTH && extend_back(choice, &run.start))
+        continue;
+    struct span jump = {run.start, run.start + JUMP_LENGTH};
+    while (run.end < jump.end) {
+        struct instruction next = decode(choice->graph->decoder, run.end);
+        struct span span = {run.end, instruction_end(next)};
+        if (!can_move(choice, next) || graph_is_entered(choice->graph, span) ||
+            (span.end < jump.end && may_end_padding(choice, next)))
+            return false;
+        run.end = span.end;
+        if (run.end < jump.end && !falls_through(next))
+            return dead_padding(choice, run.end).end >= jump.end && is_free(choice, jump) &&
+                   settle(choice, run, jump.end);
+    }
+    return settle(choice, run, jump.end);
+}
+
+/* A call outside the table is best made by the original instruction, which unwinders know. */
+static bool keep_unknown_site_intact(const struct choice *choice)
+{
+    return choice->detour->unknown && overwrite_before_site(choice);
+}
+
+void detours_choose(const struct graph *graph, struct detour *detours, size_t count)
+{
+    static bool (*const methods[])(const struct choice *) = {
+        replace_one_instruction, keep_unknown_site_intact, step_on_padding,
+        overwrite_before_site,   overwrite_around_site,
+    };
+    for (size_t method = 0; method < COUNT_OF(methods); method++) {
+        for (size_t i = 0; i < count && !decoder_is_exhausted(graph->decoder); i++) {
+            if (detours[i].overwritten.end != 0)
+                continue;
+            struct span near = span_around(detours[i].site.start, NEIGHBOURHOOD);
+            methods[method](
+                &(struct choice){graph, &detours[i],
+                                 detours + count_below(detours, count, sizeof *detours, near.start),
+                                 detours + count_below(detours, count, sizeof *detours, near.end)});
+        }
+    }
+}

@@ -1,0 +1,132 @@
+#include "sites/x86_64/evidence.h"
+
+enum {
+    FIRST_RADIUS = 128,
+    /* Random bytes give an odd instruction in every four or so, and few moves. */
+    PROGRAM_LIKE_INSTRUCTIONS = 40,
+    PROGRAM_LIKE_MOVES = 8,
+    /* More than the C runtime's start-up code has, which no unwind table covers either. */
+    CONVINCING_CALLS = 4,
+    WALK_LIMIT = 256,
+};
+
+/* The instructions on both sides of an address, up to the first odd ones. */
+struct stretch {
+    unsigned instructions;
+    unsigned moves;
+    unsigned calls; /* direct ones into code, made outside known functions */
+    bool cut_before;
+    bool cut_after;
+};
+
+static bool is_in_function(const struct graph *graph, uint64_t address)
+{
+    return spans_at(&graph->marks->functions, address);
+}
+
+static bool is_data(const struct graph *graph, struct instruction instruction)
+{
+    return instruction.traits & TRAIT_ODD || spans_at(&graph->marks->objects, instruction.address);
+}
+
+static bool calls_code(const struct graph *graph, struct instruction call)
+{
+    return call.flow == FLOW_CALL && call.traits & TRAIT_TARGET &&
+           regions_at(&graph->image->code, call.target);
+}
+
+static struct stretch measure(const struct graph *graph, uint64_t address, uint64_t radius)
+{
+    const struct region *code = regions_at(&graph->image->code, address);
+    struct span span = span_clip(span_around(address, radius), code->span);
+    struct stretch stretch = {0};
+    for (struct instruction at = decode_holder(graph->decoder, span.start);
+         at.address < span.end && !stretch.cut_after;
+         at = decode(graph->decoder, instruction_end(at))) {
+        if (!is_data(graph, at)) {
+            stretch.instructions++;
+            stretch.moves += !!(at.traits & TRAIT_MOVE);
+            if (calls_code(graph, at) && !is_in_function(graph, at.address))
+                stretch.calls++;
+        } else if (at.address < address) {
+            stretch = (struct stretch){.cut_before = true};
+        } else {
+            stretch.cut_after = true;
+        }
+    }
+    return stretch;
+}
+
+static bool is_program_like(struct stretch stretch)
+{
+    return stretch.instructions >= PROGRAM_LIKE_INSTRUCTIONS && stretch.moves >= PROGRAM_LIKE_MOVES;
+}
+
+/* Code that was compiled without unwind tables. Calls also show that it runs where it lies. */
+static bool is_convincing(struct stretch stretch)
+{
+    return is_program_like(stretch) && stretch.calls >= CONVINCING_CALLS;
+}
+
+static struct stretch survey(const struct graph *graph, uint64_t address)
+{
+    for (uint64_t radius = FIRST_RADIUS;; radius *= 2) {
+        struct stretch stretch = measure(graph, address, radius);
+        if (is_convincing(stretch) || (stretch.cut_before && stretch.cut_after) ||
+            radius == EVIDENCE_RADIUS)
+            return stretch;
+    }
+}
+
+/* What follows a function's last call is not reached by it: that call does not return. */
+static bool leads_to(const struct graph *graph, struct instruction from, uint64_t address)
+{
+    return !(from.traits & TRAIT_ODD) &&
+           !(from.flow == FLOW_CALL && instruction_end(from) == address &&
+             is_in_function(graph, from.address) && !is_in_function(graph, address));
+}
+
+static bool is_known_code(const struct graph *graph, struct instruction from, uint64_t address)
+{
+    bool is_far = !span_holds(span_around(address, SHORT_REACH + 2), from.address);
+    return is_in_function(graph, from.address) ||
+           (is_far && is_program_like(measure(graph, from.address, 2 * FIRST_RADIUS)));
+}
+
+/* Whether direct control flow leads to the site from what is known to be code. */
+static bool is_reached(const struct graph *graph, uint64_t site)
+{
+    uint64_t seen[WALK_LIMIT] = {site};
+    size_t count = 1;
+    for (size_t i = 0; i < count; i++) {
+        if (spans_at(&graph->marks->entries, seen[i]))
+            return true;
+        struct ways ways;
+        graph_ways_to(graph, seen[i], &ways);
+        for (const struct instruction *from = ways.from; from < ways.from + ways.count; from++) {
+            if (!leads_to(graph, *from, seen[i]))
+                continue;
+            if (is_known_code(graph, *from, seen[i]))
+                return true;
+            size_t index = 0;
+            while (index < count && seen[index] != from->address)
+                index++;
+            if (index == count && count < WALK_LIMIT)
+                seen[count++] = from->address;
+        }
+    }
+    return false;
+}
+
+enum verdict judge_site(const struct graph *graph, uint64_t site, struct numbers numbers)
+{
+    if (spans_at(&graph->marks->objects, site))
+        return !is_in_function(graph, site) && is_reached(graph, site) ? VERDICT_CODE
+                                                                       : VERDICT_DATA;
+    if (is_in_function(graph, site))
+        return VERDICT_CODE;
+    struct stretch stretch = survey(graph, site);
+    if (is_convincing(stretch) || is_reached(graph, site))
+        return VERDICT_CODE;
+    return numbers.in_table || is_program_like(stretch) ? VERDICT_DOUBT : VERDICT_DATA;
+}

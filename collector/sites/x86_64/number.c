@@ -1,0 +1,90 @@
+#include "sites/x86_64/number.h"
+#include "calls.h"
+
+enum {
+    QUESTION_LIMIT = 512
+};
+
+/* What may the register hold when control reaches the address? */
+struct question {
+    uint64_t address;
+    unsigned register_number;
+};
+
+struct search {
+    const struct graph *graph;
+    bool is_32_bit;
+    struct numbers numbers;
+    struct question questions[QUESTION_LIMIT];
+    size_t count;
+};
+
+static bool is_in_table(uint32_t number, bool is_32_bit)
+{
+    if (number >= CALL_SYSCALL_LIMIT)
+        return false;
+    if (!is_32_bit)
+        return call_find(number);
+    for (size_t row = ROW_NONE + 1; row < ROW_LIMIT; row++)
+        if (call_table[row].i386 == (int)number)
+            return true;
+    return false;
+}
+
+static void ask(struct search *search, uint64_t address, unsigned register_number)
+{
+    for (size_t i = 0; i < search->count; i++)
+        if (search->questions[i].address == address &&
+            search->questions[i].register_number == register_number)
+            return;
+    if (search->count < QUESTION_LIMIT)
+        search->questions[search->count++] = (struct question){address, register_number};
+    else
+        search->numbers.unknown = true;
+}
+
+static void follow(struct search *search, struct instruction from, struct question question)
+{
+    bool calls_it = from.flow == FLOW_CALL && instruction_end(from) != question.address;
+    struct effect effect =
+        decode_effect(search->graph->decoder, from.address, question.register_number);
+    if (calls_it || effect.kind == EFFECT_UNKNOWN)
+        search->numbers.unknown = true;
+    else if (effect.kind == EFFECT_CONSTANT)
+        search->numbers.in_table |= is_in_table(effect.constant, search->is_32_bit);
+    else
+        for (unsigned source = 0; source < REGISTER_COUNT; source++)
+            if (effect.sources >> source & 1)
+                ask(search, from.address, source);
+}
+
+/* Elsewhere, what follows padding may be a function that is called through a pointer. */
+static bool is_padding_in_function(const struct graph *graph, uint64_t address)
+{
+    return decode(graph->decoder, address).traits & TRAIT_PADDING &&
+           spans_at(&graph->marks->functions, address);
+}
+
+static void answer(struct search *search, struct question question)
+{
+    struct ways ways;
+    graph_ways_to(search->graph, question.address, &ways);
+    if (ways.open || (ways.count == 0 && !is_padding_in_function(search->graph, question.address)))
+        search->numbers.unknown = true;
+    for (size_t i = 0; i < ways.count; i++)
+        follow(search, ways.from[i], question);
+}
+
+struct numbers numbers_at(const struct graph *graph, struct instruction site)
+{
+    struct search search;
+    search.graph = graph;
+    search.is_32_bit = site.flow == FLOW_SYSCALL_32;
+    search.numbers = (struct numbers){false, false};
+    search.count = 0;
+    ask(&search, site.address, REGISTER_RAX);
+    for (size_t i = 0; i < search.count && !(search.numbers.unknown && search.numbers.in_table);
+         i++)
+        answer(&search, search.questions[i]);
+    return search.numbers;
+}
