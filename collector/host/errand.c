@@ -1,7 +1,8 @@
 #include "host/errand.h"
 
+#include "trace/clock.h"
+#include "trace/memory.h"
 #include <bsd/sys/queue.h>
-#include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -12,11 +13,9 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
-    SECOND_NS = 1000000000,
     READ_SIZE = 65536,
     /* A child that has closed its output is a few steps from being a zombie. */
     LAST_STEPS_MS = 2,
@@ -28,9 +27,7 @@ struct errand {
     int pidfd; /* the caller's own waitpid may free the number, so signals go through this */
     int input; /* -1 once the errand is abandoned */
     bool ended;
-    char *output;
-    size_t size;
-    size_t capacity;
+    struct buffer output;
 };
 
 static LIST_HEAD(, errand) errands = LIST_HEAD_INITIALIZER(errands);
@@ -71,6 +68,7 @@ static void become_errand(pid_t parent, int output, int keep)
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     setsid();
+    LIST_INIT(&errands);
     close_all_but(keep < output ? keep : output, keep < output ? output : keep);
     if (chdir("/") < 0)
         _exit(EXIT_FAILURE);
@@ -100,11 +98,9 @@ struct errand *errand_start(errand_work *work, void *context, int keep)
 {
     errands_reap();
     int ends[2];
-    struct errand *errand = calloc(1, sizeof *errand);
-    if (!errand || pipe2(ends, O_CLOEXEC) < 0) {
-        free(errand);
+    if (pipe2(ends, O_CLOEXEC) < 0)
         return NULL;
-    }
+    struct errand *errand = xcalloc(1, sizeof *errand);
     bool started = spawn(errand, work, context, ends[1], keep);
     close(ends[1]);
     if (!started) {
@@ -126,34 +122,22 @@ int errand_descriptor(const struct errand *errand)
 static void gather(struct errand *errand)
 {
     for (;;) {
-        if (errand->capacity - errand->size <= READ_SIZE) {
-            errand->capacity = 2 * errand->size + READ_SIZE + 1;
-            errand->output = reallocarray(errand->output, errand->capacity, 1);
-            if (!errand->output)
-                err(EXIT_FAILURE, NULL);
-        }
-        ssize_t got = read(errand->input, errand->output + errand->size, READ_SIZE);
-        errand->size += got > 0 ? got : 0;
-        errand->output[errand->size] = '\0';
+        ssize_t got = read(errand->input, buffer_reserve(&errand->output, READ_SIZE), READ_SIZE);
+        errand->output.length += got > 0 ? got : 0;
+        buffer_string(&errand->output);
         errand->ended = got == 0;
         if (got <= 0)
             return;
     }
 }
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
-
 bool readable_within(int fd, int64_t timeout_ns)
 {
     struct pollfd wanted = {.fd = fd, .events = POLLIN};
-    int64_t began = now_ns();
-    for (int64_t left = timeout_ns; left >= 0; left = timeout_ns - (now_ns() - began)) {
-        int ready = ppoll(&wanted, 1, &(struct timespec){left / SECOND_NS, left % SECOND_NS}, NULL);
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
+    for (int64_t left = timeout_ns; left >= 0;
+         left = timeout_ns - (clock_ns(CLOCK_MONOTONIC) - began)) {
+        int ready = ppoll(&wanted, 1, &(struct timespec){left / SECOND, left % SECOND}, NULL);
         if (ready >= 0 || errno != EINTR)
             return ready > 0;
     }
@@ -162,18 +146,19 @@ bool readable_within(int fd, int64_t timeout_ns)
 
 bool errand_wait(struct errand *errand, int64_t timeout_ns)
 {
-    int64_t began = now_ns();
+    int64_t began = clock_ns(CLOCK_MONOTONIC);
     do
         gather(errand);
-    while (!errand->ended && readable_within(errand->input, timeout_ns - (now_ns() - began)));
+    while (!errand->ended &&
+           readable_within(errand->input, timeout_ns - (clock_ns(CLOCK_MONOTONIC) - began)));
     return errand->ended;
 }
 
 const char *errand_output(const struct errand *errand, size_t *size)
 {
     if (size)
-        *size = errand->size;
-    return errand->output ? errand->output : "";
+        *size = errand->output.length;
+    return errand->output.data ? errand->output.data : "";
 }
 
 /* True once the child is no more, whoever reaped it. */
@@ -207,8 +192,7 @@ void errand_end(struct errand *errand)
         poll(&(struct pollfd){.fd = errand->pidfd, .events = POLLIN}, 1, LAST_STEPS_MS);
     close(errand->input);
     errand->input = -1;
-    free(errand->output);
-    errand->output = NULL;
+    buffer_free(&errand->output);
     errands_reap();
 }
 

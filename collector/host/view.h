@@ -5,19 +5,26 @@
 #ifndef FSTRACE_HOST_VIEW_H
 #define FSTRACE_HOST_VIEW_H
 
-#include "trace/event.h"
+#include "host/mounts.h"
 #include <sys/types.h>
 
 struct view;
 
 /* The view of the live thread `tid`, shared with all that have the same. The collector's own if
- * `tid` is 0; NULL if it cannot be read. */
+ * `tid` is 0; NULL if it cannot be read. A view of another mount namespace keeps that namespace in
+ * being, though none of its mounts busy: release it when its last process has ended. */
 struct view *view_open(pid_t tid);
 struct view *view_hold(struct view *view);
 void view_release(struct view *view);
 
 /* Forgets what is known of symlinks and checks the mount table, in all views. Cheap. */
 void views_refresh(void);
+
+/* As views_refresh, after a directory was renamed: that moves mounts without notice. */
+void views_refresh_after_rename(void);
+
+/* For a child process, such as an errand, before it opens views: those it inherited are void. */
+void views_forget(void);
 
 /* Where a relative path starts, or what a descriptor is, as the process sees it. */
 struct place {
@@ -36,9 +43,11 @@ struct lookup {
     bool follow;        /* a symlink as the last name */
     bool in_root;       /* `start` acts as the root, as under RESOLVE_IN_ROOT */
     bool returned;      /* the subject's own call came back, so its mounts answer */
+    int error;          /* its errno or 0: what was closed to the subject too is not `unverified` */
     /*
      * Says where /proc/PID/fd/N, cwd or exe led at the time of the call; `pid` is 0 for self and
-     * `link` a descriptor or a MAGIC_ value. False if it is not known. May be NULL.
+     * `link` a descriptor or a MAGIC_ value. False if it is not known; true with no `inner` for
+     * what has no path, as a pipe or a closed descriptor. May be NULL.
      */
     bool (*magic_link)(void *context, pid_t pid, int link, struct place *place);
     /* Told of each symlink that is followed. May be NULL. */
