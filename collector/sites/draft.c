@@ -24,7 +24,6 @@ struct plan *draft_finish(struct draft *draft, const struct image *image)
         .kind = image->kind,
         .flags = image->flags | (draft->unsound ? PLAN_UNSOUND : 0),
         .entry = image->entry,
-        .static_tls = image->static_tls,
         .segment_count = image->segment_count,
         .patch_count = draft->patch_count,
         .fixup_count = draft->fixup_count,

@@ -20,6 +20,14 @@ const struct region *regions_at(const struct regions *regions, uint64_t address)
                                                                  : NULL;
 }
 
+uint64_t regions_size(const struct regions *regions)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < regions->count; i++)
+        size += regions->items[i].span.end - regions->items[i].span.start;
+    return size;
+}
+
 struct slice regions_from(const struct regions *regions, uint64_t address)
 {
     const struct region *region = regions_at(regions, address);
@@ -27,6 +35,11 @@ struct slice regions_from(const struct regions *regions, uint64_t address)
         return (struct slice){0};
     return (struct slice){region->bytes + (address - region->span.start),
                           region->span.end - address};
+}
+
+static bool contains(struct slice bytes, const char *text)
+{
+    return bytes.size > 0 && memmem(bytes.bytes, bytes.size, text, strlen(text));
 }
 
 static void add_region(struct regions *regions, uint64_t address, struct slice content)
@@ -73,14 +86,30 @@ static void read_interpreter(struct image *image, struct slice name)
         return;
     name.size = strnlen((const char *)name.bytes, name.size);
     image->interpreter = name;
-    image->kind = memmem(name.bytes, name.size, "ld-linux", 8) ? PLAN_GLIBC : PLAN_DYNAMIC;
+    image->kind = contains(name, "ld-linux") ? PLAN_GLIBC : PLAN_DYNAMIC;
+}
+
+static void read_dynamic(struct image *image, struct slice dynamic)
+{
+    uint64_t tags[DT_NUM] = {0};
+    Elf64_Dyn entry;
+    for (size_t i = 0; SLICE_ITEM(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++)
+        if (entry.d_tag > 0 && entry.d_tag < DT_NUM)
+            tags[entry.d_tag] = entry.d_un.d_val;
+    image->relocations =
+        slice_part(regions_from(&image->loaded, tags[DT_RELA]), 0, tags[DT_RELASZ]);
+    /* glibc's loader may go by any name, as Homebrew's ld.so does, but its versions do not. */
+    struct slice strings =
+        slice_part(regions_from(&image->loaded, tags[DT_STRTAB]), 0, tags[DT_STRSZ]);
+    if (image->kind == PLAN_DYNAMIC && !contains(image->interpreter, "musl") &&
+        contains(strings, "GLIBC_2."))
+        image->kind = PLAN_GLIBC;
 }
 
 static void read_segments(struct image *image, const Elf64_Ehdr *elf)
 {
     struct slice table = slice_part(image->file, elf->e_phoff, elf->e_phnum * sizeof(Elf64_Phdr));
     struct slice dynamic = {0};
-    uint64_t tls_size = 0;
     Elf64_Phdr header;
     for (size_t i = 0; SLICE_ITEM(table, i, &header); i++) {
         struct plan_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz};
@@ -91,12 +120,10 @@ static void read_segments(struct image *image, const Elf64_Ehdr *elf)
             read_interpreter(image, content);
         else if (header.p_type == PT_DYNAMIC)
             dynamic = content;
-        else if (header.p_type == PT_TLS)
-            tls_size = header.p_memsz + header.p_align;
         else if (header.p_type == PT_GNU_EH_FRAME)
             read_frame_header(image, &header);
     }
-    image_read_dynamic(image, dynamic, tls_size);
+    read_dynamic(image, dynamic);
 }
 
 static struct slice section_content(const struct image *image, const Elf64_Shdr *section)
@@ -174,9 +201,8 @@ static void find_code(struct image *image, const Elf64_Ehdr *elf)
 /* Valgrind's tools are linked high, to leave the usual addresses to the program that they run. */
 static bool is_valgrind_tool(const struct image *image)
 {
-    static const char variable[] = "VALGRIND_LAUNCHER";
     return image->kind == PLAN_STATIC && image->fixed && image->entry >= VALGRIND_LOWEST_BASE &&
-           memmem(image->file.bytes, image->file.size, variable, sizeof variable - 1);
+           contains(image->file, "VALGRIND_LAUNCHER");
 }
 
 static void read_elf(struct image *image)

@@ -60,7 +60,6 @@ struct image {
     bool has_entry;
     bool fixed; /* linked for one address */
     bool is_shim;
-    uint32_t static_tls;
     struct slice interpreter; /* without its NUL */
     struct plan_segment *segments;
     size_t segment_count;
@@ -79,10 +78,9 @@ void image_free(struct image *image);
 /* The one that holds `address`, or NULL. */
 const struct region *regions_at(const struct regions *regions, uint64_t address);
 
+uint64_t regions_size(const struct regions *regions);
+
 /* The bytes from `address` to the end of its region; none if it has none. */
 struct slice regions_from(const struct regions *regions, uint64_t address);
-
-/* For image_read: adds what the dynamic section says. `tls_size` includes the alignment. */
-void image_read_dynamic(struct image *image, struct slice dynamic, uint64_t tls_size);
 
 #endif

@@ -5,6 +5,7 @@
 struct gathering {
     struct landmarks *marks;
     const struct spans *wanted;
+    uint64_t function_bytes;
 };
 
 static bool add(const struct gathering *gathering, struct spans *spans, uint64_t start,
@@ -19,8 +20,9 @@ static bool add(const struct gathering *gathering, struct spans *spans, uint64_t
 
 static void add_function(void *context, struct span function)
 {
-    const struct gathering *gathering = context;
+    struct gathering *gathering = context;
     struct landmarks *marks = gathering->marks;
+    gathering->function_bytes += function.end - function.start;
     if (add(gathering, &marks->functions, function.start, function.end - function.start))
         spans_add(&marks->entries, (struct span){function.start, function.start + 1});
 }
@@ -61,11 +63,12 @@ static void add_relocations(const struct gathering *gathering, struct slice tabl
 void landmarks_read(struct landmarks *marks, const struct image *image, const struct spans *wanted)
 {
     *marks = (struct landmarks){0};
-    struct gathering gathering = {marks, wanted};
+    struct gathering gathering = {.marks = marks, .wanted = wanted};
     if (image->has_entry)
         add(&gathering, &marks->entries, image->entry, 1);
     frames_each(image, add_function, &gathering);
     add_symbols(&gathering, image->symbols);
+    marks->sparse = gathering.function_bytes < regions_size(&image->code) / 2;
     add_symbols(&gathering, image->dynamic_symbols);
     add_relocations(&gathering, image->relocations);
     spans_sort(&marks->functions);

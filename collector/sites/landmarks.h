@@ -10,6 +10,7 @@ struct landmarks {
     struct spans entries;   /* the first byte of each function */
     struct spans labels;    /* the byte at each other symbol, and at each relocated pointer */
     struct spans relocated; /* bytes of code that the loader rewrites */
+    bool sparse;            /* all but exported symbols leave most of the code uncovered */
 };
 
 /* Leaves out what touches none of `wanted`. */

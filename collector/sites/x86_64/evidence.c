@@ -14,7 +14,7 @@ enum {
 struct stretch {
     unsigned instructions;
     unsigned moves;
-    unsigned calls; /* direct ones into code, made outside known functions */
+    unsigned calls; /* direct ones into code; where most functions are known, only outside them */
     bool cut_before;
     bool cut_after;
 };
@@ -46,7 +46,8 @@ static struct stretch measure(const struct graph *graph, uint64_t address, uint6
         if (!is_data(graph, at)) {
             stretch.instructions++;
             stretch.moves += !!(at.traits & TRAIT_MOVE);
-            if (calls_code(graph, at) && !is_in_function(graph, at.address))
+            if (calls_code(graph, at) &&
+                (graph->marks->sparse || !is_in_function(graph, at.address)))
                 stretch.calls++;
         } else if (at.address < address) {
             stretch = (struct stretch){.cut_before = true};

@@ -9,14 +9,12 @@ enum {
 
 static bool find_candidates(const struct image *image, struct spans *candidates)
 {
-    uint64_t total = 0;
-    for (size_t i = 0; i < image->code.count; i++) {
-        const struct region *code = &image->code.items[i];
-        /* Only a crafted file loads the same bytes again and again. */
-        total += code->span.end - code->span.start;
-        if (total > 2 * image->file.size || !scan_syscalls(code, candidates, CANDIDATE_LIMIT))
+    /* Only a crafted file loads the same bytes again and again. */
+    if (regions_size(&image->code) > 2 * image->file.size)
+        return false;
+    for (size_t i = 0; i < image->code.count; i++)
+        if (!scan_syscalls(&image->code.items[i], candidates, CANDIDATE_LIMIT))
             return false;
-    }
     return true;
 }
 
