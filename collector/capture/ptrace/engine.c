@@ -1,11 +1,12 @@
 #include "capture/ptrace/engine.h"
 
+#include "capture/ptrace/compose.h"
 #include "capture/ptrace/descriptors.h"
 #include "capture/ptrace/family.h"
 #include "capture/ptrace/memory.h"
 #include "capture/ptrace/privilege.h"
 #include "capture/ptrace/rivals.h"
-#include "operands.h"
+#include "capture/ptrace/uring.h"
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
@@ -16,48 +17,6 @@ enum {
     FIRST_RESTART_CODE = 512,
     LAST_RESTART_CODE = 516,
 };
-
-union call_buffer {
-    struct record_call record;
-    char space[sizeof(struct record_call) + 2 * OPERAND_PATH_LIMIT + sizeof(uint64_t)];
-};
-
-/* Leaves a NUL after the strings. False if the call is not one to record. */
-static bool compose_call(struct thread *thread, struct record_call *record)
-{
-    const struct call *call = thread->invocation.call;
-    struct operands operands;
-    if (!call || (call->action > ACTION_UNSHARE && call->action != ACTION_EXIT) ||
-        !operands_of(call, thread->invocation.args, memory_read, thread, &operands))
-        return false;
-    *record = (struct record_call){
-        .id = call->id, .fd = {operands.fd[0], operands.fd[1]}, .flags = operands.flags};
-    char *text = record->text;
-    for (int i = 0; i < 2; i++) {
-        size_t length = 0;
-        if (!operands.path[i])
-            record->marks |= MARK_NO_PATH << i;
-        else if (!memory_read_string(thread, text, operands.path[i], operands.path_limit, &length))
-            record->marks |= MARK_BAD_PATH << i;
-        record->length[i] = length;
-        text += length;
-    }
-    *text = '\0';
-    return true;
-}
-
-static void submit_call(struct thread *thread, struct record_call *record)
-{
-    const struct call *call = thread->invocation.call;
-    for (int i = 0; i < 2 && call->action <= ACTION_FCNTL; i++) {
-        bool absolute = record->length[i] && record->text[i ? record->length[0] : 0] == '/';
-        if (!absolute)
-            descriptors_introduce(thread, record->fd[i]);
-    }
-    thread->reports_return = call_reports_return(call, record->flags);
-    thread_submit(thread, &record->head, RECORD_CALL,
-                  offsetof(struct record_call, text) + record->length[0] + record->length[1]);
-}
 
 /* Puts the flags of any kind of clone in its first argument. */
 static void normalise_clone(struct thread *thread)
@@ -85,16 +44,17 @@ static void enter(struct thread *thread, const struct __ptrace_syscall_info *sto
     bool clones = call && call->action == ACTION_CLONE;
     if (clones)
         normalise_clone(thread);
-    bool recorded = compose_call(thread, &buffer.record);
+    bool recorded = call_compose(thread, call, thread->invocation.args, &buffer.record);
+    uring_at_entry(thread);
     if (memory_fetch(thread, enter_again))
         return;
 
     thread->in_call = true;
-    thread->reports_return = false;
+    thread->reports_return = recorded && call_reports_return(call, buffer.record.flags);
     thread->job_stopped = false;
     thread->exiting = call && call->action == ACTION_EXIT;
     if (recorded)
-        submit_call(thread, &buffer.record);
+        call_submit(thread, &buffer.record);
     if (rivals_make_way(thread))
         return;
     thread_set_cloning(thread, clones);
@@ -162,8 +122,7 @@ static void report_result(struct thread *thread, int64_t result)
     }
     if (call->action == ACTION_WAIT)
         report_wait(thread, result);
-    if (call->id == CALL_io_uring_setup && result >= 0)
-        thread_submit_gap(thread, GAP_URING, false);
+    uring_at_exit(thread, result);
 }
 
 static void leave(struct thread *thread, int64_t result)

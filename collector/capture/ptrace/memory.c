@@ -111,9 +111,14 @@ static void touch_page(void *context, int output)
         return;
 }
 
+bool memory_needs_fetch(const struct thread *thread)
+{
+    return thread->absent_page && thread->fetched_count < FETCHED_LIMIT;
+}
+
 bool memory_fetch(struct thread *thread, errand_sequel *again)
 {
-    if (!thread->absent_page || thread->fetched_count >= FETCHED_LIMIT)
+    if (!memory_needs_fetch(thread))
         return false;
     /* Under Yama only the tracer itself may open this. */
     struct fetch fetch = {proc_open(thread->tid, "mem"), thread->absent_page};

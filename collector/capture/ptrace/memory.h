@@ -17,6 +17,9 @@ bool memory_read_string(struct thread *thread, char *to, uint64_t from, size_t l
 /* Forgets the pages that the last call needed. */
 void memory_begin_call(struct thread *thread);
 
+/* Whether a read has met an absent page that memory_fetch would bring in. */
+bool memory_needs_fetch(const struct thread *thread);
+
 /*
  * If a read has met an absent page, holds the thread until that is fetched, then calls `again`.
  * False if there is nothing to fetch.

@@ -28,6 +28,14 @@ size_t proc_read(pid_t tid, const char *name, void *to, size_t size)
     return got > 0 ? got : 0;
 }
 
+size_t proc_read_link(pid_t tid, const char *name, char *to, size_t size)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
+    ssize_t length = readlink(path, to, size);
+    return length > 0 ? length : 0;
+}
+
 /* The last of the first `limit` numbers on the line, and how many came before it. */
 static long field(const char *status, const char *label, unsigned limit, unsigned *skipped)
 {

@@ -11,6 +11,8 @@ int proc_open(pid_t tid, const char *name);
 /* Returns how much it read; 0 on failure. */
 size_t proc_read(pid_t tid, const char *name, void *to, size_t size);
 
+size_t proc_read_link(pid_t tid, const char *name, char *to, size_t size);
+
 struct thread_status {
     pid_t pid;
     pid_t tracer;

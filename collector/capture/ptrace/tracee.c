@@ -1,16 +1,13 @@
 #include "capture/ptrace/tracee.h"
 
-#include <err.h>
+#include "trace/clock.h"
+#include "trace/memory.h"
 #include <fcntl.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
-enum {
-    SECOND_NS = 1000000000,
-    /* Shorter than the default stall, so that the watchdog finds a thread in its own wait. */
-    ERRAND_LIMIT_NS = 2 * SECOND_NS,
-};
+/* Shorter than the default stall, so that the watchdog finds a thread in its own wait. */
+#define ERRAND_LIMIT_NS (2 * SECOND)
 
 struct thread *thread_find(const struct tracer *tracer, pid_t tid)
 {
@@ -30,9 +27,7 @@ static void file_under(struct thread *thread, pid_t tid)
 
 struct thread *thread_add(struct tracer *tracer, pid_t tid, enum phase phase)
 {
-    struct thread *thread = calloc(1, sizeof *thread);
-    if (!thread)
-        err(EXIT_FAILURE, NULL);
+    struct thread *thread = xcalloc(1, sizeof *thread);
     thread->tracer = tracer;
     thread->phase = phase;
     file_under(thread, tid);
@@ -49,8 +44,10 @@ void thread_remove(struct thread *thread)
     thread->tracer->thread_count--;
     if (thread->process) {
         LIST_REMOVE(thread, sibling);
-        if (LIST_EMPTY(&thread->process->threads))
+        if (LIST_EMPTY(&thread->process->threads)) {
+            rings_forget(&thread->process->rings, free);
             free(thread->process);
+        }
     }
     free(thread);
 }
@@ -68,9 +65,7 @@ void thread_rename(struct thread *thread, pid_t tid)
 
 struct process *process_new(struct tracer *tracer, pid_t pid, uint32_t image)
 {
-    struct process *process = calloc(1, sizeof *process);
-    if (!process)
-        err(EXIT_FAILURE, NULL);
+    struct process *process = xcalloc(1, sizeof *process);
     process->tracer = tracer;
     process->pid = pid;
     process->image = image;
@@ -127,13 +122,6 @@ void thread_unhold(struct thread *thread)
     thread->awaited = 0;
 }
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
-
 void thread_await_errand(struct thread *thread, errand_work *work, void *context, int keep,
                          errand_sequel *sequel)
 {
@@ -146,7 +134,7 @@ void thread_await_errand(struct thread *thread, errand_work *work, void *context
     fcntl(answer, F_SETOWN, getpid());
     fcntl(answer, F_SETFL, O_NONBLOCK | O_ASYNC);
     thread->sequel = sequel;
-    thread->deadline_ns = now_ns() + ERRAND_LIMIT_NS;
+    thread->deadline_ns = clock_ns(CLOCK_MONOTONIC) + ERRAND_LIMIT_NS;
     thread_hold(thread);
 }
 
@@ -158,7 +146,7 @@ bool finish_one_errand(struct tracer *tracer)
         if (!errand)
             continue;
         bool ended = errand_wait(errand, 0);
-        if (!ended && now_ns() < thread->deadline_ns)
+        if (!ended && clock_ns(CLOCK_MONOTONIC) < thread->deadline_ns)
             continue;
         thread->errand = NULL;
         thread_unhold(thread);
@@ -176,7 +164,8 @@ void thread_submit(const struct thread *thread, struct record *record, enum reco
     record->words = (size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
     record->type = type;
     record->image = thread->process->image;
-    record->tid = thread->tid;
+    if (!record->tid)
+        record->tid = thread->tid;
     host->submit(host->context, record);
 }
 

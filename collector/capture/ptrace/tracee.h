@@ -5,6 +5,7 @@
 #include "capture/ptrace.h"
 #include "capture/ptrace/cpu.h"
 #include "host/errand.h"
+#include "rings.h"
 #include <bsd/sys/queue.h>
 #include <sys/ptrace.h>
 
@@ -30,6 +31,8 @@ struct process {
     bool foreign_pids;
     bool leaving;    /* each thread is let go at its next stop */
     bool unreadable; /* its memory is denied to us, and the gap is named */
+    bool named_ring_gap;
+    struct rings rings;
     uint8_t known_descriptors[KNOWN_DESCRIPTOR_LIMIT / 8];
 };
 

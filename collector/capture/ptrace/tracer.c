@@ -3,7 +3,7 @@
 #include "capture/ptrace/escort.h"
 #include "capture/ptrace/family.h"
 
-#include <err.h>
+#include "trace/memory.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -18,9 +18,7 @@ enum {
 
 struct tracer *tracer_open(const struct tracer_host *host)
 {
-    struct tracer *tracer = calloc(1, sizeof *tracer);
-    if (!tracer)
-        err(EXIT_FAILURE, NULL);
+    struct tracer *tracer = xcalloc(1, sizeof *tracer);
     tracer->host = *host;
     tracer->pagemap = -1;
     tracer->shim_fd = open(host->shim_path, O_RDONLY | O_CLOEXEC);

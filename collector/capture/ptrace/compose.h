@@ -1,0 +1,20 @@
+/* The records of a tracee's calls, whether made by syscall or through a ring. */
+#ifndef FSTRACE_CAPTURE_PTRACE_COMPOSE_H
+#define FSTRACE_CAPTURE_PTRACE_COMPOSE_H
+
+#include "capture/ptrace/tracee.h"
+#include "operands.h"
+
+union call_buffer {
+    struct record_call record;
+    char space[sizeof(struct record_call) + 2 * OPERAND_PATH_LIMIT + sizeof(uint64_t)];
+};
+
+/* Reads the operands, and leaves a NUL after the strings. False if the call is not one to record.
+ */
+bool call_compose(struct thread *thread, const struct call *call, const uint64_t args[6],
+                  struct record_call *record);
+
+void call_submit(const struct thread *thread, struct record_call *record);
+
+#endif
