@@ -2,6 +2,10 @@
 #include "sites/frames.h"
 #include <stdlib.h>
 
+enum {
+    SPARSE_MINIMUM = 16 << 10 /* in less code than this, start-up stubs and tables weigh too much */
+};
+
 struct gathering {
     struct landmarks *marks;
     const struct spans *wanted;
@@ -68,7 +72,8 @@ void landmarks_read(struct landmarks *marks, const struct image *image, const st
         add(&gathering, &marks->entries, image->entry, 1);
     frames_each(image, add_function, &gathering);
     add_symbols(&gathering, image->symbols);
-    marks->sparse = gathering.function_bytes < regions_size(&image->code) / 2;
+    uint64_t code_size = regions_size(&image->code);
+    marks->sparse = code_size >= SPARSE_MINIMUM && gathering.function_bytes < code_size / 2;
     add_symbols(&gathering, image->dynamic_symbols);
     add_relocations(&gathering, image->relocations);
     spans_sort(&marks->functions);

@@ -17,7 +17,8 @@ NAMES += [f"r{x} e{x} {x} {x}l" for x in ("si", "di", "bp", "sp")]
 NAMES += [f"r{n} r{n}d r{n}w r{n}b" for n in range(8, 16)]
 REGISTER = {f"%{name}": names.split()[0] for names in NAMES for name in names.split()}
 WIDE = {f"%{name}" for names in NAMES for name in names.split()[:2]}
-KEPT_BY_CALL = {"rbx", "rbp", "r12", "r13", "r14", "r15"}
+# Those that a callee saves, and those that hold no result and so are used only if left alone.
+KEPT_BY_CALL = {"rbx", "rbp"} | {f"r{n}" for n in range(8, 16)}
 ENDS_FLOW = re.compile(r"jmp|ret|hlt|ud2|int3")
 ONLY_READS = re.compile(r"cmp[bwlq]?$|test|push|bt$|j|nop")
 WRITES_UNNAMED = re.compile(r"c[lwq]t|cpuid|rdtsc|i?div|mul|cmpxchg|xadd|xchg|lods|stos|scas|movs$")

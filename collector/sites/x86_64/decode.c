@@ -8,6 +8,8 @@ enum {
     FIRST_RUN_UP = 32,
     LAST_RUN_UP = 2048,
     DECODE_LIMIT = 1 << 24,
+    OPCODE_RETURN = 0xc3,
+    MODRM_REGISTER = 0xc0,
     /* rbx, rsp, rbp and r12 to r15 */
     KEPT_BY_CALL = 0xf038,
     /* rax, rcx and r11 */
@@ -73,13 +75,14 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
     }
 }
 
-/* One-byte opcodes: port I/O, far transfers, segment and flag games, and what zeros decode as. */
+/* One-byte opcodes: port I/O, far transfers, segments, interrupt flags, and what zeros decode as.
+ */
 static bool is_odd(const ZydisDecodedInstruction *decoded)
 {
-    static const uint8_t opcodes[] = {
-        0x6c, 0x6d, 0x6e, 0x6f, 0x8c, 0x8e, 0x9b, 0x9e, 0x9f, 0xa0, 0xa1, 0xa2, 0xa3, 0xac,
-        0xad, 0xc2, 0xc8, 0xca, 0xcb, 0xcf, 0xd7, 0xe0, 0xe1, 0xe2, 0xe4, 0xe5, 0xe6, 0xe7,
-        0xec, 0xed, 0xee, 0xef, 0xf1, 0xf5, 0xf8, 0xf9, 0xfa, 0xfb, 0xfd, 0x10, 0x12, 0x1a};
+    static const uint8_t opcodes[] = {0x6c, 0x6d, 0x6e, 0x6f, 0x8c, 0x8e, 0x9b, 0x9e, 0x9f, 0xa0,
+                                      0xa1, 0xa2, 0xa3, 0xac, 0xad, 0xc2, 0xc8, 0xca, 0xcb, 0xcf,
+                                      0xd7, 0xe0, 0xe1, 0xe2, 0xe4, 0xe5, 0xe6, 0xe7, 0xec, 0xed,
+                                      0xee, 0xef, 0xf1, 0xfa, 0xfb, 0x10, 0x12, 0x1a};
     if (decoded->opcode_map != ZYDIS_OPCODE_MAP_DEFAULT)
         return decoded->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED;
     if (decoded->opcode == 0x00)
@@ -118,14 +121,36 @@ static unsigned traits_of_mnemonic(const ZydisDecodedInstruction *decoded)
     case ZYDIS_MNEMONIC_ENDBR64:
         return TRAIT_LANDING;
     case ZYDIS_MNEMONIC_RET:
-        return decoded->opcode == 0xc3 ? TRAIT_RETURN : 0;
+        return decoded->opcode == OPCODE_RETURN ? TRAIT_RETURN : 0;
     default:
         return 0;
     }
 }
 
+/*
+ * The length of the zeros that align the next function, as Free Pascal's do, or 0. A single zero
+ * might also start `add %reg, memory`, but not straight after a return.
+ */
+static uint8_t zero_padding(const struct regions *code, uint64_t address)
+{
+    struct slice rest = regions_from(code, address);
+    size_t room = -address % FUNCTION_ALIGNMENT;
+    if (room >= rest.size)
+        return 0;
+    for (size_t i = 0; i < room; i++)
+        if (rest.bytes[i] != 0)
+            return 0;
+    if (room != 1)
+        return room;
+    struct slice before = regions_from(code, address - 1);
+    return before.size > 0 && before.bytes[0] == OPCODE_RETURN && rest.bytes[1] < MODRM_REGISTER;
+}
+
 static struct instruction decode_afresh(struct decoder *decoder, uint64_t address)
 {
+    uint8_t zeros = zero_padding(&decoder->image->code, address);
+    if (zeros > 0 && !spans_at(&decoder->marks->functions, address))
+        return (struct instruction){address, .length = zeros, .flow = FLOW_END};
     ZydisDecodedInstruction decoded;
     if (!run_zydis(decoder, address, NULL, &decoded))
         return (struct instruction){address, .length = 1, .flow = FLOW_END, .traits = TRAIT_ODD};

@@ -12,6 +12,7 @@ enum {
     SYSCALL_LENGTH = 2,
     JUMP_LENGTH = 5,
     SHORT_REACH = 128,
+    FUNCTION_ALIGNMENT = 16,
 };
 
 /* Where an instruction lets control go. */

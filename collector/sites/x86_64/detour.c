@@ -2,7 +2,7 @@
 
 enum {
     RUN_LIMIT = 48,
-    FUNCTION_ALIGNMENT = 16,
+
     /* No part of a detour is farther from its site than half of this. */
     NEIGHBOURHOOD = 2 * (SHORT_REACH + 2 * INSTRUCTION_LIMIT),
 };

@@ -8,6 +8,8 @@ enum {
     /* More than the C runtime's start-up code has, which no unwind table covers either. */
     CONVINCING_CALLS = 4,
     WALK_LIMIT = 256,
+    STUB_LENGTH = 8,
+    STUB_MOVES = 4,
 };
 
 /* The instructions on both sides of an address, up to the first odd ones. */
@@ -119,6 +121,28 @@ static bool is_reached(const struct graph *graph, uint64_t site)
     return false;
 }
 
+/* A function too small to be like a program: moves that fill rax and the arguments, and a site. */
+static bool is_stub_like(const struct graph *graph, uint64_t site)
+{
+    struct instruction at = decode(graph->decoder, site);
+    bool returns = decode(graph->decoder, instruction_end(at)).traits & TRAIT_RETURN;
+    bool fills_rax = false;
+    unsigned moves = 0;
+    for (unsigned length = 1; length <= STUB_LENGTH && at.address > 0; length++) {
+        at = decode_holder(graph->decoder, at.address - 1);
+        if (is_data(graph, at) || at.flow != FLOW_NEXT)
+            break;
+        if (!(at.traits & TRAIT_MOVE))
+            continue;
+        moves++;
+        fills_rax |=
+            decode_effect(graph->decoder, at.address, REGISTER_RAX).sources != 1 << REGISTER_RAX;
+        if (fills_rax && (moves >= STUB_MOVES || (returns && moves == length)))
+            return true;
+    }
+    return false;
+}
+
 enum verdict judge_site(const struct graph *graph, uint64_t site, struct numbers numbers)
 {
     if (spans_at(&graph->marks->objects, site))
@@ -129,5 +153,6 @@ enum verdict judge_site(const struct graph *graph, uint64_t site, struct numbers
     struct stretch stretch = survey(graph, site);
     if (is_convincing(stretch) || is_reached(graph, site))
         return VERDICT_CODE;
-    return numbers.in_table || is_program_like(stretch) ? VERDICT_DOUBT : VERDICT_DATA;
+    bool like_code = numbers.in_table || is_program_like(stretch) || is_stub_like(graph, site);
+    return like_code ? VERDICT_DOUBT : VERDICT_DATA;
 }

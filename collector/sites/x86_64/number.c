@@ -2,7 +2,9 @@
 #include "calls.h"
 
 enum {
-    QUESTION_LIMIT = 512
+    QUESTION_LIMIT = 512,
+    /* r8 to r11, in which no compiled function leaves a result for its caller */
+    NO_RESULT = 0x0f00,
 };
 
 /* What may the register hold when control reaches the address? */
@@ -43,12 +45,31 @@ static void ask(struct search *search, uint64_t address, unsigned register_numbe
         search->numbers.unknown = true;
 }
 
+/* Elsewhere, what follows padding may be a function that is called through a pointer. */
+static bool is_padding_in_function(const struct graph *graph, uint64_t address)
+{
+    return decode(graph->decoder, address).traits & TRAIT_PADDING &&
+           spans_at(&graph->marks->functions, address);
+}
+
+static struct effect effect_on_the_way(const struct graph *graph, struct instruction from,
+                                       struct question question)
+{
+    if (from.flow == FLOW_CALL && instruction_end(from) != question.address)
+        return (struct effect){.kind = EFFECT_UNKNOWN};
+    /* The compiler that relies on such a register knows that the callee keeps it, or never returns.
+     */
+    uint16_t bit = 1 << question.register_number;
+    if (from.flow == FLOW_CALL && bit & NO_RESULT &&
+        is_padding_in_function(graph, question.address))
+        return (struct effect){EFFECT_COPY, .sources = bit};
+    return decode_effect(graph->decoder, from.address, question.register_number);
+}
+
 static void follow(struct search *search, struct instruction from, struct question question)
 {
-    bool calls_it = from.flow == FLOW_CALL && instruction_end(from) != question.address;
-    struct effect effect =
-        decode_effect(search->graph->decoder, from.address, question.register_number);
-    if (calls_it || effect.kind == EFFECT_UNKNOWN)
+    struct effect effect = effect_on_the_way(search->graph, from, question);
+    if (effect.kind == EFFECT_UNKNOWN)
         search->numbers.unknown = true;
     else if (effect.kind == EFFECT_CONSTANT)
         search->numbers.in_table |= is_in_table(effect.constant, search->is_32_bit);
@@ -56,13 +77,6 @@ static void follow(struct search *search, struct instruction from, struct questi
         for (unsigned source = 0; source < REGISTER_COUNT; source++)
             if (effect.sources >> source & 1)
                 ask(search, from.address, source);
-}
-
-/* Elsewhere, what follows padding may be a function that is called through a pointer. */
-static bool is_padding_in_function(const struct graph *graph, uint64_t address)
-{
-    return decode(graph->decoder, address).traits & TRAIT_PADDING &&
-           spans_at(&graph->marks->functions, address);
 }
 
 static void answer(struct search *search, struct question question)

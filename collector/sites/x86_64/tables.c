@@ -31,15 +31,31 @@ static void read_table(struct graph *graph, uint64_t base, uint64_t size)
         take(graph, pointer);
 }
 
+static void add_nearby(const struct graph *graph, struct spans *nearby, uint64_t address)
+{
+    const struct span *function = spans_at(&graph->marks->functions, address);
+    struct span span = function ? *function : span_around(address, UNBOUNDED_RADIUS);
+    spans_add(nearby, span_clip(span, regions_at(&graph->image->code, address)->span));
+}
+
+/* Compilers move cold code away from its function, whose tables may still point into it. */
+static bool joins_parts_of_function(const struct graph *graph, struct reference branch)
+{
+    const struct span *function = spans_at(&graph->marks->functions, branch.target);
+    if (!function || span_holds(*function, branch.source))
+        return false;
+    return branch.target != function->start ||
+           decode(graph->decoder, branch.source).flow == FLOW_BRANCH;
+}
+
 static struct references find_addresses(const struct graph *graph, const struct spans *sites)
 {
     struct spans nearby = {0};
-    for (size_t i = 0; i < sites->count; i++) {
-        uint64_t site = sites->items[i].start;
-        const struct span *function = spans_at(&graph->marks->functions, site);
-        struct span span = function ? *function : span_around(site, UNBOUNDED_RADIUS);
-        spans_add(&nearby, span_clip(span, regions_at(&graph->image->code, site)->span));
-    }
+    for (size_t i = 0; i < sites->count; i++)
+        add_nearby(graph, &nearby, sites->items[i].start);
+    for (size_t i = 0; i < graph->branches.count; i++)
+        if (joins_parts_of_function(graph, graph->branches.items[i]))
+            add_nearby(graph, &nearby, graph->branches.items[i].source);
     spans_sort(&nearby);
     struct references addresses = {0};
     for (size_t i = 0; i < nearby.count; i++) {
@@ -60,7 +76,8 @@ void graph_read_jump_tables(struct graph *graph, const struct spans *sites)
     for (size_t i = addresses.count; i-- > 0; next = addresses.items[i].target) {
         uint64_t base = addresses.items[i].target;
         take(graph, base);
-        read_table(graph, base, next - base < TABLE_LIMIT ? next - base : TABLE_LIMIT);
+        if (!spans_at(&graph->marks->entries, base))
+            read_table(graph, base, next - base < TABLE_LIMIT ? next - base : TABLE_LIMIT);
     }
     free(addresses.items);
 }
