@@ -40,31 +40,18 @@ bool path_is_under(struct bytes path, struct bytes directory)
            (path.length == directory.length || path.data[directory.length] == '/');
 }
 
-static uint64_t mix(uint64_t state, uint64_t word)
-{
-    unsigned __int128 product = (unsigned __int128)(state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-static uint64_t word_at(const unsigned char *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
-
 uint64_t hash_bytes(const void *data, size_t size, uint64_t seed)
 {
     const unsigned char *bytes = data;
-    uint64_t state = mix(~seed, size);
+    uint64_t state = hash_mix(~seed, size);
     uint64_t last = 0;
     if (size >= sizeof last) {
         for (size_t at = 0; at + sizeof last < size; at += sizeof last)
-            state = mix(state, word_at(bytes + at));
+            state = hash_mix(state, word_at(bytes + at));
         last = word_at(bytes + size - sizeof last);
     } else {
         for (size_t at = 0; at < size; at++)
             last |= (uint64_t)bytes[at] << (at * 8);
     }
-    return mix(mix(state, last), 0);
+    return hash_mix(hash_mix(state, last), 0);
 }

@@ -49,6 +49,19 @@ struct bytes path_base(struct bytes path);
 /* Whether `path` is `directory` or lies below it. False if either is absent or empty. */
 bool path_is_under(struct bytes path, struct bytes directory);
 
+static inline uint64_t hash_mix(uint64_t state, uint64_t word)
+{
+    unsigned __int128 product = (unsigned __int128)(state ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t word_at(const void *at)
+{
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return word;
+}
+
 /* Fast, with all 64 bits well mixed. Traces store it as their checksum, so it cannot change. */
 uint64_t hash_bytes(const void *data, size_t size, uint64_t seed);
 

@@ -22,6 +22,7 @@ struct trace_ending {
 /*
  * Opens `path`, or if that is NULL the newest stored trace. With `follow`, reading waits for a live
  * trace to grow, and may give ACCESS_PROVISIONAL events. Returns NULL after saying why on stderr.
+ * Before it waits it flushes stdout. "-" is stdin.
  */
 struct trace_reader *trace_reader_open(const char *path, bool follow);
 
@@ -31,6 +32,8 @@ const char *trace_reader_path(const struct trace_reader *reader);
 /*
  * The next event, or NULL at the end. An access comes once, at its start, with its final outcome.
  * The event and its bytes last until the next call; processes and mounts until the reader closes.
+ * Their ids count from 1 in order of appearance, and an id that refers to a process that has not
+ * appeared is 0.
  */
 const struct trace_event *trace_read(struct trace_reader *reader);
 
