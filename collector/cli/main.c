@@ -1,5 +1,6 @@
 /* Chooses the command. */
 #include "cli/command.h"
+#include "cli/scan.h"
 #include "output/terminal.h"
 #include "output/text.h"
 #include <errno.h>
@@ -123,5 +124,5 @@ int main(int count, char **arguments)
 {
     program_invocation_short_name = "fstrace";
     int status = dispatch(count, arguments);
-    return output_finish() ? status : failure_status;
+    return output_finish() && !(status == 0 && met_damage) ? status : failure_status;
 }

@@ -11,6 +11,7 @@ enum {
 };
 
 bool wants_json;
+bool met_damage;
 struct filter_settings filter_settings;
 
 static const char *take_directory(void *target, const char *text)
@@ -88,6 +89,7 @@ const struct trace_event *scan_next_unfiltered(struct scan *scan)
     if (!event) {
         progress_clear();
         coverage_end(scan->coverage, trace_reader_ending(scan->reader).state);
+        met_damage |= scan->coverage->state == TRACE_DAMAGED;
         return NULL;
     }
     coverage_observe(scan->coverage, event);

@@ -23,6 +23,9 @@ extern bool wants_json;
 extern const struct command_option filter_options[];
 extern struct filter_settings filter_settings;
 
+/* Whether a scan has ended at damage, which is an error even if the command found nothing wrong. */
+extern bool met_damage;
+
 struct scan {
     struct trace_reader *reader;
     const struct trace_run *run;

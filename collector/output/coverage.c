@@ -9,6 +9,17 @@ const char *state_name(enum trace_state state)
     return names[state];
 }
 
+const char *state_flaw(enum trace_state state)
+{
+    static const char *const flaws[] = {
+        [TRACE_WHOLE] = "",
+        [TRACE_LIVE] = "the trace is still being written",
+        [TRACE_CUT] = "the trace is cut short",
+        [TRACE_DAMAGED] = "the trace is damaged",
+    };
+    return flaws[state];
+}
+
 void json_gap(struct json *json, const struct trace_gap *gap)
 {
     json_bytes(json, "exe", gap->exe);
@@ -37,18 +48,12 @@ void json_coverage(struct json *json, const struct coverage *coverage)
 
 const char *text_coverage(const struct coverage *coverage)
 {
-    static const char *const flaws[] = {
-        [TRACE_WHOLE] = "",
-        [TRACE_LIVE] = "the trace is still being written",
-        [TRACE_CUT] = "the trace is cut short",
-        [TRACE_DAMAGED] = "the trace is damaged",
-    };
     if (coverage_is_complete(coverage))
         return "coverage complete";
     uint64_t gaps = 0;
     for (size_t i = 0; i < coverage->gap_count; i++)
         gaps += coverage->gaps[i].count;
-    const char *flaw = flaws[coverage->state];
+    const char *flaw = state_flaw(coverage->state);
     return text_format("coverage incomplete: %s%s%s", gaps ? text_counted(gaps, "gap", "gaps") : "",
                        gaps && *flaw ? "; " : "", flaw);
 }

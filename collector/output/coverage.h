@@ -14,6 +14,9 @@ void json_gap(struct json *json, const struct trace_gap *gap);
 /* "whole", "live", "cut" or "damaged". */
 const char *state_name(enum trace_state state);
 
+/* "the trace is cut short" and the like; "" for a whole one. */
+const char *state_flaw(enum trace_state state);
+
 /* "coverage complete", "coverage incomplete: 2 gaps; the trace is cut short". As text.h's. */
 const char *text_coverage(const struct coverage *coverage);
 

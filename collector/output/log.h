@@ -10,4 +10,7 @@ void print_event(FILE *out, const struct trace_run *run, const struct trace_even
 /* A whole line of `log --json`. */
 void json_event(struct json *json, const struct trace_event *event);
 
+/* Adds the members "status", which is null unless the process exited, and "signal". */
+void json_status(struct json *json, int status);
+
 #endif

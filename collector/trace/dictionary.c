@@ -14,7 +14,8 @@ struct string_chunk {
 
 static void next_chunk(struct dictionary *dictionary, size_t needed)
 {
-    struct string_chunk **link = dictionary->current ? &dictionary->current->next : &dictionary->chunks;
+    struct string_chunk **link =
+        dictionary->current ? &dictionary->current->next : &dictionary->chunks;
     if (!*link || (*link)->size < needed) {
         size_t size = needed > CHUNK_SIZE ? needed : CHUNK_SIZE;
         struct string_chunk *chunk = xmalloc(sizeof *chunk + size);

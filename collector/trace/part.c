@@ -205,6 +205,15 @@ void part_survey(struct part *part, struct late_outcomes *outcomes)
     }
 }
 
+enum trace_state part_state(const struct part *part, bool has_all_parts)
+{
+    if (part->end == PART_DAMAGED)
+        return TRACE_DAMAGED;
+    if (part->end == PART_UNENDED && part->live)
+        return TRACE_LIVE;
+    return part->end == PART_FINISHED && has_all_parts ? TRACE_WHOLE : TRACE_CUT;
+}
+
 static bool holds_events(const struct block *block)
 {
     return block->kind == BLOCK_EVENTS || block->kind == BLOCK_STALLED_EVENTS;

@@ -3,6 +3,7 @@
 #define FSTRACE_TRACE_PART_H
 
 #include "trace/facts.h"
+#include "trace/reader.h"
 
 enum part_end {
     PART_UNENDED,
@@ -46,6 +47,9 @@ void part_close(struct part *part);
 
 /* Goes over the headers of the blocks that are new, and adds to `outcomes` unless that is NULL. */
 void part_survey(struct part *part, struct late_outcomes *outcomes);
+
+/* Of a trace whose last part this is. */
+enum trace_state part_state(const struct part *part, bool has_all_parts);
 
 enum part_step {
     STEP_NONE,

@@ -45,8 +45,7 @@ static struct part *current_part(const struct trace_reader *reader)
 
 static bool is_live(const struct trace_reader *reader)
 {
-    const struct part *last = &reader->parts.items[reader->parts.count - 1];
-    return last->live && last->end == PART_UNENDED;
+    return part_state(&reader->parts.items[reader->parts.count - 1], true) == TRACE_LIVE;
 }
 
 static void wait_for_more(struct trace_reader *reader)
@@ -228,16 +227,15 @@ double trace_reader_progress(const struct trace_reader *reader)
 struct trace_ending trace_reader_ending(const struct trace_reader *reader)
 {
     const struct part *last = current_part(reader);
-    struct trace_ending ending = {TRACE_CUT, reader->time, STATUS_UNKNOWN};
+    struct trace_ending ending = {part_state(last, !reader->lacks_parts), reader->time,
+                                  STATUS_UNKNOWN};
     if (reader->damaged) {
         ending.state = TRACE_DAMAGED;
     } else if (last->end == PART_FINISHED) {
-        ending.state = reader->lacks_parts ? TRACE_CUT : TRACE_WHOLE;
         ending.time = last->totals.time;
         ending.status = last->totals.status;
-    } else if (is_live(reader)) {
+    } else if (ending.state == TRACE_LIVE) {
         int64_t now = last->run ? clock_ns(CLOCK_REALTIME) - last->run->started_ns : 0;
-        ending.state = TRACE_LIVE;
         ending.time = now > reader->time ? now : reader->time;
     }
     return ending;
