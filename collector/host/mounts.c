@@ -37,7 +37,7 @@ static struct bytes take_field(char **line)
 {
     char *field = strsep(line, " ");
     if (!field)
-        return NO_BYTES;
+        return bytes_of("");
     char *to = field;
     for (const char *from = field; *from; from++) {
         if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
@@ -73,7 +73,7 @@ static bool parse_line(char *line, struct mount *mount)
     mount->facts.type = take_field(&line);
     mount->facts.source = take_field(&line);
     mount->options = take_field(&line);
-    if (!mount->options.data || mount->facts.point.data[0] != '/')
+    if (mount->options.length == 0 || mount->facts.point.data[0] != '/')
         return false;
     mount->facts.class = class_of(mount->facts.type.data);
     return true;

@@ -119,6 +119,9 @@ Test(view, follows_the_links_of_a_process)
     }
     cr_assert(RESOLVE("/proc/self/fd/9/file").unverified);
     cr_assert(RESOLVE("/proc/1/cwd/file").unverified);
+    cr_assert(RESOLVE(fmt("/proc/%d/fd/9", getpid()), .error = EACCES).unverified);
+    cr_assert_not(RESOLVE("/proc/99999999/root/.", .error = EACCES).unverified);
+    cr_assert_not(RESOLVE("/proc/self/fd/9", .error = ENOENT).unverified);
     cr_assert(RESOLVE("/proc/self/map_files/1000-2000").unverified);
 }
 

@@ -80,15 +80,14 @@ static void find_out(const struct look *look, struct sight *sight)
         sight->seen = probe_cached(look->space->root, look->path);
     while (sight->seen == SEEN_NOTHING && --tries > 0);
 
-    if (sight->seen == SEEN_DETOUR && look->wants_target)
-        ask_filesystem(look, sight);
-    else if (sight->seen != SEEN_NOTHING)
-        return;
-    else if (autofs)
+    bool uncached = sight->seen == SEEN_NOTHING;
+    if (uncached && autofs) {
         /* It keeps all its symlinks in the cache, and asking it for another name mounts that. */
         sight->seen = look->returned ? SEEN_TRIGGER : SEEN_NOTHING;
-    else if (look->returned || is_all_local(look->mount))
+    } else if ((uncached && (look->returned || is_all_local(look->mount))) ||
+               (sight->seen == SEEN_DETOUR && look->wants_target)) {
         ask_filesystem(look, sight);
+    }
 }
 
 void look_afresh(const struct look *look, struct sight *sight)

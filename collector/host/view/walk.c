@@ -160,6 +160,12 @@ static void follow_symlink(struct walk *walk, struct leg *leg, struct bytes targ
     walk_leg(walk, (struct leg){.rest = target, .follow = true});
 }
 
+/* Only in our own namespace do the numbers in /proc mean to us what they do to the subject. */
+static struct view *view_of(const struct walk *walk, pid_t pid)
+{
+    return walk->view->space->own ? view_open(pid) : NULL;
+}
+
 static bool find_magic_place(const struct walk *walk, struct magic magic, struct place *place)
 {
     const struct lookup *lookup = walk->lookup;
@@ -169,23 +175,30 @@ static bool find_magic_place(const struct walk *walk, struct magic magic, struct
     if (magic.kind != MAGIC_ROOT)
         return false;
     place->inner = bytes_of("/");
-    if (magic.pid == 0)
-        return true;
-    /* Only in our own namespace do the numbers in /proc mean to us what they do to the subject. */
-    struct view *other = walk->view->space->own ? view_open(magic.pid) : NULL;
-    bool same = other == walk->view;
+    struct view *other = magic.pid ? view_of(walk, magic.pid) : NULL;
+    bool same = magic.pid == 0 || other == walk->view;
     view_release(other);
     return same;
+}
+
+/* Whether the call failed at the link itself, and not somewhere beyond it. */
+static bool magic_stopped_subject(const struct walk *walk, const struct leg *leg, pid_t pid)
+{
+    int error = walk->lookup->error;
+    if (error != EACCES || pid == 0)
+        return error == ENOENT && leg->is_named && leg->rest.length == 0;
+    struct view *other = view_of(walk, pid);
+    bool closed = other == NULL;
+    view_release(other);
+    return closed;
 }
 
 static void follow_magic(struct walk *walk, struct leg *leg, struct magic magic)
 {
     struct place place = {0};
-    int error = walk->lookup->error;
     walk->notes |= WALK_PERSONAL;
     if (!find_magic_place(walk, magic, &place)) {
-        bool never_there = error == ENOENT && leg->is_named && leg->rest.length == 0;
-        give_up(walk, leg, never_there || (error == EACCES && magic.pid != 0 && !leg->rest.length));
+        give_up(walk, leg, magic_stopped_subject(walk, leg, magic.pid));
         return;
     }
     if (place.inner.length == 0 || place.inner.data[0] != '/' ||
