@@ -44,7 +44,7 @@ SUBJECT_VARIANTS := $(shell awk '/^\/\/ variants:/ { for (i = 3; i <= NF; i++) p
 define subject_rule
 subjects: $(SUBJECT_DIR)/$(basename $(notdir $1))$2
 $(SUBJECT_DIR)/$(basename $(notdir $1))$2: $1 $(wildcard tests/subjects/*.h) | $4
-	$$(if $3,,$$(error $1 asks for an unknown variant: $2))
+	$(if $3,,$$(error $1 asks for an unknown variant: $2))
 	@tests/support/build-subject $$@ $$< '$(SUBJECT_FLAGS)' $3
 endef
 variant_rule = $(call subject_rule,$1,.$2,$(compile$(suffix $1).$2),$(SUBJECT_LIBRARIES))

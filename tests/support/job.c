@@ -181,6 +181,19 @@ const char *job_await_output(struct job *job, const char *text)
     return found + strlen(text);
 }
 
+void gate_await(const char *name)
+{
+    WAIT_UNTIL(access(name, F_OK) == 0);
+}
+
+void gate_open(const char *name)
+{
+    int fd;
+
+    WAIT_UNTIL((fd = open(name, O_WRONLY | O_NONBLOCK | O_CLOEXEC)) >= 0);
+    close(fd);
+}
+
 char process_state(pid_t pid)
 {
     const char *name_end = strrchr(scratch_read(fmt("/proc/%d/stat", pid), NULL), ')');

@@ -11,14 +11,17 @@ enum {
 
 #define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+struct job;
+
 struct job_options {
     const char *const *argv;
-    const char *const *env; /* ARGS("NAME=value", "NAME_TO_UNSET") */
-    const char *input;      /* for stdin; by default /dev/null */
-    int seconds;            /* by default JOB_SECONDS */
-    bool as_root;           /* skips the test if it was not started as root */
-    uid_t as_user;          /* likewise; another user than the scratch user */
-    void (*prepare)(void);  /* runs in the child just before exec */
+    const char *const *env;          /* ARGS("NAME=value", "NAME_TO_UNSET") */
+    const char *input;               /* for stdin; by default /dev/null */
+    int seconds;                     /* by default JOB_SECONDS */
+    bool as_root;                    /* skips the test if it was not started as root */
+    uid_t as_user;                   /* likewise; another user than the scratch user */
+    void (*prepare)(void);           /* runs in the child just before exec */
+    void (*meanwhile)(struct job *); /* SAME_WITH calls it once each run has started */
 };
 
 struct job {
@@ -56,6 +59,10 @@ char *job_output(const struct job *job);
 char *job_errors(const struct job *job);
 /* Waits until stdout holds `text`, and returns what follows it. Fails if the job ends first. */
 const char *job_await_output(struct job *job, const char *text);
+
+/* A gate is a FIFO that a subject makes and then waits at; see subjects/scenario.h. */
+void gate_await(const char *name);
+void gate_open(const char *name);
 
 /* The state letter of /proc/PID/stat, or 0 if there is no such process. */
 char process_state(pid_t pid);

@@ -1,6 +1,7 @@
 #include "support/traced.h"
 
 #include <criterion/criterion.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -72,16 +73,45 @@ static void manage_files(const char *script, const char *saved)
                0);
 }
 
+static struct job *accompany(struct job *job, struct job_options options)
+{
+    if (options.meanwhile)
+        options.meanwhile(job);
+    return job_wait(job);
+}
+
 struct job *same_as_untraced(struct job_options options)
 {
     const char *saved = scratch_aside(".saved");
 
     manage_files("cp -a \"$0\" \"$1\"", saved);
-    struct job *untraced = job_wait(job_start(options));
+    struct job *untraced = accompany(job_start(options), options);
     manage_files("mv \"$0\" \"$1.untraced\"; mv \"$1\" \"$0\"", saved);
     cr_assert(chdir(scratch_path("")) == 0);
 
-    struct job *traced = traced_start(options);
+    struct job *traced = accompany(traced_start(options), options);
     assert_same_outcome(untraced, traced);
     return traced;
+}
+
+cJSON *complete_log_of(struct job *traced)
+{
+    cJSON *log = log_of(job_expect(traced, 0)->trace);
+
+    ASSERT_NO_GAP(log);
+    return log;
+}
+
+void collector_stop(const struct job *job)
+{
+    if (!job->trace)
+        return;
+    kill(job->pid, SIGSTOP);
+    WAIT_UNTIL(process_state(job->pid) == 'T');
+}
+
+void collector_continue(const struct job *job)
+{
+    if (job->trace)
+        kill(job->pid, SIGCONT);
 }
