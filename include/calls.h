@@ -101,8 +101,10 @@ enum call_row {
 };
 
 /* Defined in tables.c, which both sides compile. */
+#pragma GCC visibility push(hidden)
 extern const struct call call_table[ROW_LIMIT];
 extern const uint8_t call_rows[CALL_ID_LIMIT];
+#pragma GCC visibility pop
 
 /* NULL if the id is not in the table. */
 static inline const struct call *call_find(uint64_t id)

@@ -64,7 +64,6 @@ enum plan_flag {
     PLAN_UNSOUND = 1 << 0,      /* it may make a call of the table that no patch catches */
     PLAN_CAPABILITIES = 1 << 1, /* it has file capabilities */
     PLAN_EMULATOR = 1 << 2,     /* it runs other programs' code in its own process, like valgrind */
-    PLAN_IMPORTS_TLS = 1 << 3,  /* it needs another library's TLS to be static */
 };
 
 struct plan {
@@ -73,8 +72,6 @@ struct plan {
     uint16_t kind;
     uint16_t flags;
     uint64_t entry;
-    uint32_t tls;        /* PT_TLS size plus alignment of a library other than libc */
-    uint32_t static_tls; /* the same if the file needs it to be static, else 0 */
     uint32_t segment_count;
     uint32_t patch_count;
     uint32_t fixup_count;

@@ -27,6 +27,7 @@ enum {
 enum greeting_purpose {
     GREETING_JOIN,
     GREETING_STATUS,
+    GREETING_REPORT, /* a run's collector, after its daemon was killed, finds the next one */
 };
 
 struct greeting {

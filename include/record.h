@@ -93,7 +93,7 @@ struct record_birth {
     struct record head;
     uint32_t parent;
     int32_t pid;
-    bool foreign_pids; /* it is in another pid namespace than the collector */
+    uint8_t foreign_pids; /* it is in another pid namespace than the collector */
 };
 
 /* A wait returned a child's end. */
@@ -142,7 +142,7 @@ enum gap_cause {
 struct record_gap {
     struct record head;
     uint32_t cause;
-    bool after_exec; /* it begins only if the exec that this thread has pending succeeds */
+    uint8_t after_exec; /* it begins only if the exec that this thread has pending succeeds */
 };
 
 enum request {
@@ -180,6 +180,7 @@ struct record_request {
     struct handover handover;      /* REQUEST_ESCORT */
     struct file_identity identity; /* REQUEST_PLAN */
     int32_t fd;                    /* likewise */
+    uint8_t closes_fd;             /* it is the shim's own, and goes without a record */
 };
 
 #endif
