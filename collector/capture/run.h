@@ -12,8 +12,9 @@
 struct run;
 
 struct run_options {
-    const char *output;     /* NULL for a new trace in the store */
-    struct trace_run facts; /* the run fills in started_ns and home_real, and resolves tmpdir */
+    const char *output; /* NULL for a new trace in the store */
+    struct trace_run
+        facts; /* the run fills in started_ns and home_real, and makes tmpdir a fingerprint */
     bool ptrace_only;
     /*
      * Sees each event as it is stored. A slow access comes first as ACCESS_PROVISIONAL, and once
@@ -35,7 +36,7 @@ int run_channel(const struct run *run);
 /* Names the first process, before it joins. It is the caller's child or, for a daemon, a peer. */
 void run_expect(struct run *run, pid_t pid);
 
-/* Waits up to 25 ms for something to do, and does it. */
+/* Waits up to 20 ms for something to do, and does it. */
 void run_step(struct run *run);
 
 /* Ends the wait of run_step. Safe in a signal handler. */
@@ -43,6 +44,9 @@ void run_wake(void);
 
 /* Whether the first process has ended, and if so its wait status or STATUS_UNKNOWN. */
 bool run_first_ended(const struct run *run, int *status);
+
+/* The signal that has stopped the first process since the last call of this, or 0. */
+int run_first_stop(struct run *run);
 
 /* Whether any process of the tree is still alive. */
 bool run_has_processes(const struct run *run);
@@ -55,7 +59,7 @@ int run_close(struct run *run);
 
 /* For the watchdog. */
 
-/* Stores a stall or gap event, and shows it to the observer. A stall is synced to disk. */
+/* Stores a stall, note or gap event, and shows it to the observer. A stall is synced to disk. */
 void run_store(struct run *run, const struct trace_event *event);
 
 /* The live process with this pid, or NULL. */
@@ -64,8 +68,12 @@ const struct trace_process *run_process(const struct run *run, pid_t pid);
 typedef void run_process_visitor(void *context, const struct trace_process *process);
 void run_each_process(const struct run *run, run_process_visitor *visit, void *context);
 
-/* Visits the accesses of live threads that have been pending for 50 ms or more, oldest first. */
+/* Visits the accesses of live threads that are stored as unfinished, oldest first. Any that has
+ * been pending for 70 ms is. */
 typedef void run_access_visitor(void *context, const struct trace_event *event);
 void run_each_pending(const struct run *run, run_access_visitor *visit, void *context);
+
+/* What the thread last closed, which /proc no longer shows while close blocks. False if unknown. */
+bool run_last_closed(const struct run *run, pid_t pid, pid_t tid, struct trace_name *name);
 
 #endif
