@@ -41,6 +41,13 @@ $(E2E_TESTS:%=check-%): all
 $(TESTS:%=check-%): check-%: $(BUILD)/tests/% subjects
 	@tests/support/run-tests $< $(TEST_ARGS)
 
+# A shim that leaves the program's own code unpatched, for the parity test to find fault with.
+UNHOOKED_SHIM := $(BUILD)/tests/libfstrace-unhooked.so
+check-e2e/parity: $(UNHOOKED_SHIM)
+$(UNHOOKED_SHIM): $(SHIM)
+	@mkdir -p $(@D)
+	$(CC) $(COMMON) $(SHIM_FLAGS) -DFSTRACE_NO_HOOKS $(SHIM_LINK_FLAGS) -o $@ $(SHIM_SOURCES)
+
 check-sanitized: subjects
 	$(MAKE) BUILD=$(BUILD)/sanitized SUBJECT_DIR=$(SUBJECT_DIR) CFLAGS='-O1 -g' \
 		SANITIZE='$(SANITIZERS)' $(SANITIZED_GOAL)

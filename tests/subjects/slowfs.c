@@ -2,7 +2,7 @@
  * The FUSE server behind support/slow_mount.h.
  * usage: slowfs POINT BACKING UID DELAY_MS|deaf OPERATIONS NAME
  */
-// flags: -I/usr/include/fuse3 -lfuse3
+// flags: -isystem/usr/include/fuse3 -lfuse3
 #define FUSE_USE_VERSION 31
 
 #include <dirent.h>

@@ -1,0 +1,146 @@
+/*
+ * Interrupts a call at each of its instructions in turn, by the processor's single-step trap. Under
+ * a tracer those include the instructions that write the record. Notes how many calls it made.
+ */
+#include "scenario.h"
+
+#include <semaphore.h>
+#include <setjmp.h>
+
+enum {
+    TRAP_FLAG = 0x100,
+    FROZEN_THREADS = 16,
+    /* Their records pass many times through all of the shared memory. */
+    LATER_CALLS = 10000,
+    LATER_PATH_LENGTH = 4000,
+};
+
+static void (*interruption)(void);
+static _Thread_local long steps, chosen_step;
+static sem_t asked, done;
+static atomic_long calls;
+
+static void on_step(int unused)
+{
+    (void)unused;
+    if (++steps == chosen_step || !chosen_step)
+        interruption();
+}
+
+static void call_stepping(long step)
+{
+    reach("warm-up");
+    signal(SIGTRAP, on_step);
+    steps = 0;
+    chosen_step = step;
+    __asm__ volatile("sub $128, %%rsp; pushf; orl %0, (%%rsp); popf; add $128, %%rsp"
+                     :
+                     : "i"(TRAP_FLAG)
+                     : "cc", "memory");
+    inline_syscall(SYS_access, (long)"stepped", F_OK, 0);
+    __asm__ volatile("sub $128, %%rsp; pushf; andl %0, (%%rsp); popf; add $128, %%rsp"
+                     :
+                     : "i"(~TRAP_FLAG)
+                     : "cc", "memory");
+}
+
+static void call_meanwhile(void)
+{
+    MUST(open("meanwhile", O_RDONLY) < 0);
+    calls++;
+}
+
+static void call_a_lot(void)
+{
+    char path[LATER_PATH_LENGTH + 1] = {0};
+
+    memset(path, '/', LATER_PATH_LENGTH);
+    for (int i = 0; i < LATER_CALLS; i++)
+        reach(path);
+    call_meanwhile();
+    note("%ld\n", calls);
+}
+
+SCENARIO(by_a_handler)
+{
+    interruption = call_meanwhile;
+    call_stepping(0);
+    note("%ld\n", calls);
+}
+
+static void freeze(void)
+{
+    sem_post(&done);
+    while (sem_wait(&asked) != 0)
+        continue;
+}
+
+static void *step_in_thread(void *step)
+{
+    call_stepping((long)step);
+    sem_post(&done);
+    return NULL;
+}
+
+static void do_nothing(void)
+{
+}
+
+SCENARIO(by_freezing)
+{
+    interruption = do_nothing;
+    call_stepping(0);
+    interruption = freeze;
+    sem_init(&asked, 0, 0);
+    sem_init(&done, 0, 0);
+    for (long i = 0; i < FROZEN_THREADS; i++) {
+        start_thread(step_in_thread, (void *)(1 + steps * i / FROZEN_THREADS));
+        sem_wait(&done);
+        call_meanwhile();
+    }
+    call_a_lot();
+}
+
+static void die(void)
+{
+    kill(getpid(), SIGKILL);
+}
+
+SCENARIO(by_killing)
+{
+    interruption = die;
+    for (int step = 1, status = 1; status != 0; step++) {
+        pid_t child = fork();
+
+        if (child == 0) {
+            call_stepping(step);
+            _exit(0);
+        }
+        status = status_of(child);
+        call_meanwhile();
+    }
+    call_a_lot();
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(void)
+{
+    siglongjmp(escape, 1);
+}
+
+SCENARIO(by_jumping_out)
+{
+    static long step;
+
+    interruption = jump_out;
+    sigsetjmp(escape, true);
+    call_meanwhile();
+    call_stepping(++step);
+    call_a_lot();
+}
+
+int main(int argc, char **argv)
+{
+    return scenario_main(argc, argv);
+}
