@@ -30,7 +30,7 @@ lint-tidy: $(TIDY_GOALS)
 
 TIDY_FLAGS = $(TEST_FLAGS)
 tidy-preload/%: TIDY_FLAGS = $(COMMON) -ffreestanding $(filter -I% -D% -U%,$(SHIM_FLAGS))
-tidy-tests/subjects/%: TIDY_FLAGS = $(SUBJECT_FLAGS) $(shell sed -n 's|^// flags:||p' $* | grep -oE ' -[DI][^ ]+')
+tidy-tests/subjects/%: TIDY_FLAGS = $(SUBJECT_FLAGS) $(shell sed -n 's|^// flags:||p' $* | grep -oE ' -(D|I|isystem)[^ ]+')
 $(TIDY_GOALS): tidy-%:
 	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
 
