@@ -2,7 +2,6 @@
 
 #include "capture/ptrace/proc.h"
 #include <dirent.h>
-#include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,7 +95,7 @@ void family_greet_image(struct thread *thread)
     struct process *process = thread->process;
     union {
         struct record_hello hello;
-        char space[sizeof(struct record_hello) + RECORD_ARGUMENTS_LIMIT + PATH_MAX +
+        char space[sizeof(struct record_hello) + RECORD_ARGUMENTS_LIMIT +
                    sizeof(uint64_t)];
     } buffer;
     struct record_hello *hello = &buffer.hello;
@@ -104,8 +103,6 @@ void family_greet_image(struct thread *thread)
     hello->length = proc_read(thread->tid, "cmdline", hello->text, RECORD_ARGUMENTS_LIMIT);
     if (hello->length > 0)
         hello->text[hello->length - 1] = '\0';
-    /* Only /proc knows whether the exec named a script. */
-    hello->exe_length = proc_read_link(thread->tid, "exe", hello->text + hello->length, PATH_MAX);
 
     process->image = host->new_image(host->context);
     process->foreign_pids = thread_status_of(thread->tid).depth > 0;
@@ -114,7 +111,7 @@ void family_greet_image(struct thread *thread)
     memset(process->known_descriptors, 0, sizeof process->known_descriptors);
     thread->in_call = false;
     thread_submit(thread, &hello->head, RECORD_HELLO,
-                  offsetof(struct record_hello, text) + hello->length + hello->exe_length);
+                  offsetof(struct record_hello, text) + hello->length);
 }
 
 void family_at_death(struct thread *thread, int status)
