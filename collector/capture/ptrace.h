@@ -35,8 +35,11 @@ bool tracer_escort(struct tracer *tracer, pid_t tid, const struct handover *hand
  * The shim in it falls silent. False if it cannot attach. */
 bool tracer_take_over(struct tracer *tracer, pid_t pid, uint32_t image);
 
-/* Is given every status that waitpid reports, whether or not of a tracee. */
-void tracer_handle(struct tracer *tracer, pid_t tid, int status);
+/*
+ * Is given every status that waitpid reports, whether or not of a tracee. True for a stop that only
+ * a tracer sees, such as that for a SIGTSTP which the process may yet catch.
+ */
+bool tracer_handle(struct tracer *tracer, pid_t tid, int status);
 
 /* Resumes the tracees that waited for an errand, whose end raises SIGIO. Call it in each step. */
 void tracer_step(struct tracer *tracer);

@@ -146,10 +146,13 @@ static void settle(struct tracer *tracer)
     }
 }
 
-void tracer_handle(struct tracer *tracer, pid_t tid, int status)
+bool tracer_handle(struct tracer *tracer, pid_t tid, int status)
 {
+    bool job_stop = status >> 16 == PTRACE_EVENT_STOP && stops_job(WSTOPSIG(status));
+    bool only_for_tracer = WIFSTOPPED(status) && !job_stop && thread_find(tracer, tid);
     dispatch(tracer, tid, status);
     settle(tracer);
+    return only_for_tracer;
 }
 
 void tracer_step(struct tracer *tracer)
