@@ -15,13 +15,14 @@ struct job;
 
 struct job_options {
     const char *const *argv;
-    const char *const *env;          /* ARGS("NAME=value", "NAME_TO_UNSET") */
-    const char *input;               /* for stdin; by default /dev/null */
-    int seconds;                     /* by default JOB_SECONDS */
-    bool as_root;                    /* skips the test if it was not started as root */
-    uid_t as_user;                   /* likewise; another user than the scratch user */
-    void (*prepare)(void);           /* runs in the child just before exec */
-    void (*meanwhile)(struct job *); /* SAME_WITH calls it once each run has started */
+    const char *const *env;            /* ARGS("NAME=value", "NAME_TO_UNSET") */
+    const char *const *record_options; /* for fstrace, where the job is traced */
+    const char *input;                 /* for stdin; by default /dev/null */
+    int seconds;                       /* by default JOB_SECONDS */
+    bool as_root;                      /* skips the test if it was not started as root */
+    uid_t as_user;                     /* likewise; another user than the scratch user */
+    void (*prepare)(void);             /* runs in the child just before exec */
+    void (*meanwhile)(struct job *);   /* SAME_WITH calls it once each run has started */
 };
 
 struct job {

@@ -10,7 +10,7 @@ static size_t args_count(const char *const *args)
 {
     size_t count = 0;
 
-    while (args[count])
+    while (args && args[count])
         count++;
     return count;
 }
@@ -20,8 +20,8 @@ const char *const *args_join(const char *const *first, const char *const *second
     size_t head = args_count(first), tail = args_count(second);
     const char **joined = scratch_defer(free, calloc(head + tail + 1, sizeof *joined));
 
-    memcpy(joined, first, head * sizeof *joined);
-    memcpy(joined + head, second, tail * sizeof *joined);
+    for (size_t i = 0; i < head + tail; i++)
+        joined[i] = i < head ? first[i] : second[i - head];
     return joined;
 }
 
@@ -29,8 +29,9 @@ struct job *traced_start(struct job_options options)
 {
     const char *trace = scratch_aside(".fst");
 
-    options.argv =
-        args_join(ARGS(fstrace_program(), "-q", "--stall", "1h", "-o", trace, "--"), options.argv);
+    options.argv = args_join(args_join(ARGS(fstrace_program(), "-q", "--stall", "1h", "-o", trace),
+                                       options.record_options),
+                             args_join(ARGS("--"), options.argv));
 
     struct job *job = job_start(options);
     job->trace = trace;

@@ -28,7 +28,7 @@ struct job *traced_start(struct job_options options);
 struct job *same_as_untraced(struct job_options options);
 void assert_same_outcome(struct job *untraced, struct job *traced);
 
-/* The words of `first` and then those of `second`. */
+/* The words of `first` and then those of `second`. Either may be NULL. */
 const char *const *args_join(const char *const *first, const char *const *second);
 
 #endif
