@@ -64,6 +64,7 @@ enum plan_flag {
     PLAN_UNSOUND = 1 << 0,      /* it may make a call of the table that no patch catches */
     PLAN_CAPABILITIES = 1 << 1, /* it has file capabilities */
     PLAN_EMULATOR = 1 << 2,     /* it runs other programs' code in its own process, like valgrind */
+    PLAN_SMALL_STACKS = 1 << 3, /* it makes calls with only a few hundred bytes of stack, like Go */
 };
 
 struct plan {
@@ -87,7 +88,7 @@ struct plan_segment {
 };
 
 enum {
-    PLAN_PATCH_LIMIT = 17,
+    PLAN_PATCH_LIMIT = 5,
     PLAN_NO_JUMP = 0xff
 };
 

@@ -126,6 +126,9 @@ long exec_perform(const struct frame *frame, struct thread *thread)
     struct handover handover = {thread_actor(thread).image, shim.traits.handover_flags, 0, 0};
     enum route route;
 
+    /* A guest's exec does not come back to say that it has left its parent's side stack. */
+    if (handover.previous != shim.image)
+        thread->on_side_stack = false;
     if (!collector_is_alive() ||
         readable_length((uintptr_t)path, OPERAND_PATH_LIMIT) == STRING_UNREADABLE)
         return frame_perform(frame);

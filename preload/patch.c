@@ -86,7 +86,8 @@ static bool write_trampolines(int pen, const struct code *code)
 {
     const struct plan *plan = code->plan;
     uintptr_t base = code->trampolines.start;
-    uintptr_t slots[PLAN_SLOT_COUNT] = {[PLAN_SLOT_HOOK] = (uintptr_t)hook_entry,
+    void (*entry)(void) = plan->flags & PLAN_SMALL_STACKS ? hook_entry_small_stack : hook_entry;
+    uintptr_t slots[PLAN_SLOT_COUNT] = {[PLAN_SLOT_HOOK] = (uintptr_t)entry,
                                         [PLAN_SLOT_HOOK_IN_PLACE] = (uintptr_t)hook_entry_in_place};
     bool written =
         put(pen, base, plan_code(plan), plan->code_size) && put(pen, base, slots, sizeof slots);

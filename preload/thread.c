@@ -1,11 +1,13 @@
 #include "thread.h"
 #include "fork.h"
+#include "hook.h"
 #include "request.h"
 #include <asm/prctl.h>
 
 enum {
     THREAD_SLOTS = 4096,
     THREAD_PROBES = 16,
+    SIDE_STACK_SIZE = 1 << 17, /* a signal handler may land on it */
 };
 
 struct thread first_thread;
@@ -128,6 +130,22 @@ void *thread_scratch(struct thread *thread, size_t size)
         thread->scratch_size = thread->scratch ? size : 0;
     }
     return thread->scratch;
+}
+
+/* An entry keeps its stack for its next thread. One that exits is still on it, so it stays off. */
+bool hook_on_side_stack(struct frame *frame, enum call_row row)
+{
+    struct thread *thread = thread_self();
+    bool site_makes_call;
+
+    if (!thread->side_stack && !thread->shared)
+        thread->side_stack = own_memory(SIDE_STACK_SIZE);
+    if (!thread->side_stack || thread->shared || thread->on_side_stack || row == ROW_exit)
+        return hook(frame, row);
+    thread->on_side_stack = true;
+    site_makes_call = cpu_hook_on_stack(frame, row, thread->side_stack + SIDE_STACK_SIZE);
+    thread->on_side_stack = false;
+    return site_makes_call;
 }
 
 void thread_release(struct thread *thread)

@@ -7,6 +7,7 @@
 #ifndef FSTRACE_PRELOAD_THREAD_H
 #define FSTRACE_PRELOAD_THREAD_H
 
+#include "calls.h"
 #include "shim.h"
 
 /* The wrapped libc function that a thread is in. */
@@ -36,6 +37,8 @@ struct thread {
     /* Kept, since what a guest maps for its exec stays behind in its parent. */
     void *scratch;
     size_t scratch_size;
+    char *side_stack;
+    bool on_side_stack;
 };
 
 extern HIDDEN struct thread first_thread;
@@ -72,6 +75,12 @@ struct traits *thread_changes_traits(void);
 
 /* At least `size` bytes that last until the thread's next call of this, or NULL. */
 void *thread_scratch(struct thread *thread, size_t size);
+
+/*
+ * For PLAN_SMALL_STACKS. Only such programs can have it: others stop their threads by signal and
+ * scan from the stack pointer to their own stack's base.
+ */
+bool hook_on_side_stack(struct frame *frame, enum call_row row);
 
 /* The thread is about to exit. */
 void thread_release(struct thread *thread);

@@ -27,6 +27,10 @@ struct frame {
 /* The targets of a plan's slots. */
 HIDDEN void hook_entry(void);
 HIDDEN void hook_entry_in_place(void);
+HIDDEN void hook_entry_small_stack(void);
+
+/* Calls `hook` with the stack pointer at `top`. */
+bool cpu_hook_on_stack(struct frame *frame, unsigned row, void *top);
 
 /* One stub for each enum api, WRAPPER_STUB_SIZE bytes apart. */
 extern HIDDEN const char wrapper_stubs[];

@@ -36,7 +36,7 @@
  * original site: cancellation and debuggers depend on that. lahf and seto keep the flags at a
  * fraction of the cost of popf.
  */
-	.macro hook name, in_place
+	.macro hook name, in_place, handler
 	function \name
 	.cfi_def_cfa_offset RED_ZONE + 8
 	.cfi_register %rip, %rcx
@@ -66,7 +66,7 @@
 	.endr
 	mov %rsp, %rdi
 	mov %eax, %esi
-	call hook
+	call \handler
 	movzbl %al, %ecx
 	.irp register, %rdi, %rsi, %rdx, %r10, %r8, %r9, %r11, %rax
 	restore \register
@@ -85,8 +85,22 @@
 	.endm
 
 	.text
-	hook hook_entry, 0
-	hook hook_entry_in_place, 1
+	hook hook_entry, 0, hook
+	hook hook_entry_in_place, 1, hook
+	hook hook_entry_small_stack, 0, hook_on_side_stack
+
+	function cpu_hook_on_stack
+	save %rbp
+	.cfi_rel_offset %rbp, 0
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	mov %rdx, %rsp
+	call hook
+	leave
+	.cfi_def_cfa %rsp, 8
+	.cfi_restore %rbp
+	ret
+	end cpu_hook_on_stack
 
 	function cpu_syscall_in_place
 	mov 48(%rdi), %rax
