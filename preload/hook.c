@@ -238,6 +238,7 @@ static OWN_FRAME bool hook_recorded(struct frame *frame, const struct call *call
 {
     struct thread *thread = thread_self();
 
+    uring_collect();
     if (!record_frame(frame, call, thread))
         return SITE_MAKES_CALL;
     if (likely(call->action == ACTION_ACCESS))

@@ -230,6 +230,7 @@ bool hook_memory(struct frame *frame)
         return SITE_MAKES_CALL;
     /* A thread may unmap the stack that it runs on, so the site makes this call. */
     if (number == SYS_munmap) {
+        uring_unmapping(frame);
         readable_forget();
         if (frame->args[0] % PAGE_BYTES == 0)
             pages_are_gone(pages_of(frame->args[0], frame->args[1]));

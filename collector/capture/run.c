@@ -301,7 +301,8 @@ static void child_changed(struct run *run, pid_t pid, int status)
     struct image *image;
 
     drain(run);
-    tracer_handle(run->tracer, pid, status);
+    if (tracer_handle(run->tracer, pid, status))
+        return;
     if (WIFSTOPPED(status)) {
         if (pid == run->tree.first_pid)
             run->first_stop = WSTOPSIG(status);
