@@ -1,26 +1,10 @@
 #include "capture/access.h"
 #include "operands.h"
 #include "trace/bytes.h"
-#include <linux/fanotify.h>
+#include "trace/meaning.h"
 #include <linux/openat2.h>
-#include <stdio.h>
 #include <sys/file.h>
-#include <sys/inotify.h>
 #include <sys/mount.h>
-
-static uint16_t kinds_of_open(uint32_t flags)
-{
-    uint32_t mode = flags & O_ACCMODE;
-
-    if (flags & O_PATH)
-        return KIND_PROBE;
-    if ((flags & O_TMPFILE) == O_TMPFILE)
-        return KIND_WRITE;
-    if (flags & O_DIRECTORY)
-        return KIND_LIST;
-    return (mode != O_WRONLY ? KIND_READ : 0) |
-           (mode != O_RDONLY || flags & (O_CREAT | O_TRUNC) ? KIND_WRITE : 0);
-}
 
 static uint16_t flags_of_open(uint32_t flags)
 {
@@ -62,40 +46,13 @@ static uint16_t flags_of(const struct attempt *attempt)
     }
 }
 
-static bool follows(const struct entry *entry, int index)
-{
-    const struct call *call = entry->attempt.call;
-    uint64_t flags = entry->attempt.flags;
-
-    if (index > 0)
-        return call->action == ACTION_MOUNT;
-    if (call->action == ACTION_OPEN)
-        return !(flags & O_NOFOLLOW) && !(entry->event.access.flags & ACCESS_EXCLUSIVE);
-    switch (call->follow) {
-    case FOLLOW_UNLESS_AT_FLAG:
-        return !(flags & AT_SYMLINK_NOFOLLOW);
-    case FOLLOW_IF_AT_FLAG:
-        return flags & AT_SYMLINK_FOLLOW;
-    case FOLLOW_UNLESS_INOTIFY_FLAG:
-        return !(flags & IN_DONT_FOLLOW);
-    case FOLLOW_UNLESS_FANOTIFY_FLAG:
-        return !(flags & FAN_MARK_DONT_FOLLOW);
-    case FOLLOW_UNLESS_UMOUNT_FLAG:
-        return !(flags & UMOUNT_NOFOLLOW);
-    default:
-        return call->follow == FOLLOW_ALWAYS;
-    }
-}
-
 /* A filesystem's source, like "tmpfs" or "host:/export", is a path only in some mounts. */
 static uint16_t kinds_of(const struct attempt *attempt, int index, struct bytes arg)
 {
-    if (attempt->call->action == ACTION_OPEN)
-        return index == 0 ? kinds_of_open(attempt->flags) : 0;
     if (attempt->call->id == CALL_mount && index == 1 && !(attempt->flags & (MS_BIND | MS_MOVE)) &&
         (arg.length == 0 || arg.data[0] != '/' || arg.data[1] == '/'))
         return 0;
-    return attempt->call->kinds[index];
+    return call_kinds(attempt->call, attempt->flags, index);
 }
 
 /* An empty name means the descriptor itself, or else nothing at all. */
@@ -202,7 +159,7 @@ static bool look_up(struct asker *asker, int index, bool returned)
         start ? start->view : image_files(entry->image, attempt->inner_tid).directory->view;
     struct lookup lookup = {
         .name = arg,
-        .follow = follows(entry, index),
+        .follow = call_follows(attempt->call, attempt->flags, index),
         .in_root = attempt->call->id == CALL_openat2 && attempt->flags >> 32 & RESOLVE_IN_ROOT,
         .returned = returned,
         .error = entry->event.access.error,
