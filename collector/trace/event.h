@@ -20,7 +20,7 @@ struct trace_run {
     struct bytes cwd;
     struct bytes home;
     struct bytes home_real; /* after symlinks */
-    struct bytes tmpdir;    /* the directory that holds the role, as a real path */
+    struct bytes tmpdir;    /* the fingerprint of its real path; see fingerprint.h */
     int64_t stall_ns;
 };
 
