@@ -1,0 +1,48 @@
+/* `denying WHAT CMD...` runs CMD as a restrictive host would. */
+#include "scenario.h"
+
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+
+enum {
+    SET_MDWE = 65
+};
+
+static void run_without(int number, char **command)
+{
+    struct sock_filter filter[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {LENGTH(filter), filter};
+
+    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    MUST(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0);
+    MUST(execvp(command[0], command) == 0);
+}
+
+SCENARIO(tracing)
+{
+    run_without(SYS_ptrace, arguments);
+}
+
+SCENARIO(taking_descriptors)
+{
+    run_without(SYS_pidfd_getfd, arguments);
+}
+
+/* Code can be changed neither in place nor through /proc/self/mem. */
+SCENARIO(patching)
+{
+    if (prctl(SET_MDWE, 1, 0, 0, 0) != 0)
+        errx(77, "this kernel has no PR_SET_MDWE");
+    run_without(SYS_pwrite64, arguments);
+}
+
+int main(int argc, char **argv)
+{
+    return scenario_main(argc, argv);
+}
