@@ -95,8 +95,7 @@ void family_greet_image(struct thread *thread)
     struct process *process = thread->process;
     union {
         struct record_hello hello;
-        char space[sizeof(struct record_hello) + RECORD_ARGUMENTS_LIMIT +
-                   sizeof(uint64_t)];
+        char space[sizeof(struct record_hello) + RECORD_ARGUMENTS_LIMIT + sizeof(uint64_t)];
     } buffer;
     struct record_hello *hello = &buffer.hello;
     *hello = (struct record_hello){.previous = process->image, .pid = process->pid};
