@@ -5,7 +5,7 @@
  */
 #include "sites/cache.h"
 #include "sites/planner.h"
-#include "trace/memory.h"
+#include "trace/bytes.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/uio.h>
@@ -22,17 +22,6 @@ struct cache {
     uint64_t seed;
 };
 
-static uint64_t checksum(uint64_t sum, const void *data, size_t size)
-{
-    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, (const char *)data + at, sizeof word);
-        sum = (sum ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        sum = sum << 31 | sum >> 33;
-    }
-    return sum;
-}
-
 /* A plan becomes code in the subject, so only a file that nobody else can write will do. */
 static bool is_private(const struct stat *status)
 {
@@ -47,7 +36,7 @@ static bool cache_open(struct cache *cache, int directory, int flags)
     if (stat("/proc/self/exe", &program) != 0)
         return false;
     struct file_identity build = file_identity_of(&program);
-    cache->seed = checksum(1, &build, sizeof build);
+    cache->seed = hash_bytes(&build, sizeof build, 0);
     cache->fd = openat(directory, PLAN_CACHE_NAME,
                        flags | O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (cache->fd < 0)
@@ -75,7 +64,7 @@ static bool is_intact(const struct cache *cache, const struct record *record, si
     const struct plan *plan = &record->plan;
     return room >= sizeof *record && record_size(plan) <= room &&
            plan_is_well_formed(plan, plan->size) &&
-           record->checksum == checksum(cache->seed, plan, plan->size);
+           record->checksum == hash_bytes(plan, plan->size, cache->seed);
 }
 
 /* The records up to the first that is not intact; the caller frees them. */
@@ -137,7 +126,7 @@ void plan_cache_store(int directory, const struct plan *plan)
         return;
     if (cache.size + record_size(plan) > PLAN_CACHE_LIMIT)
         evict_older_half(&cache);
-    uint64_t sum = checksum(cache.seed, plan, plan->size);
+    uint64_t sum = hash_bytes(plan, plan->size, cache.seed);
     append(&cache, (struct iovec[]){{&sum, sizeof sum}, {(void *)plan, plan->size}}, 2);
     close(cache.fd);
 }

@@ -1,15 +1,14 @@
 #include "sites/planner.h"
 #include "sites/draft.h"
+#include "trace/clock.h"
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/xattr.h>
-#include <time.h>
 
 /* How long a file can go on changing with the same change time: a clock tick, or FAT's step. */
-#define SECOND_NS INT64_C(1000000000)
-#define FINE_STAMP_NS (SECOND_NS / 50)
-#define COARSE_STAMP_NS (2 * SECOND_NS)
+#define FINE_STAMP_NS (20 * MILLISECOND)
+#define COARSE_STAMP_NS (2 * SECOND)
 
 static struct slice mapping;
 static volatile sig_atomic_t mapping_failed;
@@ -75,9 +74,7 @@ static struct plan *plan_descriptor(int fd, size_t size)
 
 static bool has_just_changed(const struct stat *status)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t age = now.tv_sec * SECOND_NS + now.tv_nsec - file_identity_of(status).changed_ns;
+    int64_t age = clock_ns(CLOCK_REALTIME) - file_identity_of(status).changed_ns;
     int64_t step = status->st_ctim.tv_nsec ? FINE_STAMP_NS : COARSE_STAMP_NS;
     return age > -step && age < step;
 }

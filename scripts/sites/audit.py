@@ -22,6 +22,7 @@ ROWS = re.findall(r"^CALL\(\w+, *(\d+), *(-?\d+),", CALLS, re.M)
 TABLE_64 = {int(number) for number, _ in ROWS if int(number) < 512}
 TABLE_32 = {int(number) for _, number in ROWS}
 PT_LOAD, PF_X, PLAN_UNSOUND = 1, 1, 1
+JUMP_LENGTH = 5
 
 FALSE = "FAULT: hooked, but no syscall"
 MISSED = "FAULT: not hooked, but may make a call of the table"
@@ -31,6 +32,7 @@ BYPASSED = "FAULT: a branch enters the patch or passes it by"
 @dataclass
 class Plan:
     hooks: dict[int, range] = field(default_factory=dict)  # the overwritten bytes, by site
+    evicted: set[int] = field(default_factory=set)
     unhooked: set[int] = field(default_factory=set)
     unsound: bool = False
 
@@ -41,7 +43,9 @@ def make_plan(show_plan: str, path: Path) -> Plan:
     for word, *values in map(bytes.split, output.splitlines()):
         if word == b"hook":
             start = int(values[1], 16)
-            plan.hooks[int(values[0], 16)] = range(start, start + int(values[2]))
+            plan.hooks[int(values[0], 16)] = range(start, start + JUMP_LENGTH)
+        elif word == b"evicted":
+            plan.evicted.add(int(values[0], 16))
         elif word == b"unhooked":
             plan.unhooked.add(int(values[0], 16))
         elif word == b"plan":
@@ -74,15 +78,20 @@ def may_hold_a_site(path: Path) -> bool:
         table, count = struct.unpack_from("<32xQ16xH", data)
         for index in range(count):
             kind, flags, offset, size = struct.unpack_from("<IIQ16xQ", data, table + 56 * index)
-            if kind == PT_LOAD and flags & PF_X and data.find(b"\x0f\x05", offset, offset + size) > 0:
+            is_code = kind == PT_LOAD and flags & PF_X
+            if is_code and data.find(b"\x0f\x05", offset, offset + size) >= 0:
                 return True
     return False
 
 
-def judge_hook(listing: Listing, site: int, jump: range) -> str:
+def judge_hook(listing: Listing, site: int, plan: Plan) -> str:
+    jump = plan.hooks[site]
     if site not in listing.lines or listing.lines[site].mnemonic != "syscall":
         return FALSE
-    if site not in jump and jump.start in listing.lines and not is_padding(listing, jump.start):
+    if jump.start - JUMP_LENGTH in plan.evicted:
+        guarded = range(jump.start - JUMP_LENGTH + 1, jump.stop)
+        kind = "hooked, through moved instructions"
+    elif site not in jump and jump.start in listing.lines and not is_padding(listing, jump.start):
         guarded, kind = range(jump.start + 1, site + 1), "hooked, with the syscall intact"
     elif site in jump:
         guarded, kind = jump[1:], "hooked, overwriting the syscall"
@@ -113,7 +122,7 @@ def audit(show_plan: str, path: Path, counts: Counter[str]) -> None:
         return
     counts["files disassembled"] += 1
     listing = Listing(path)
-    findings = {site: judge_hook(listing, site, jump) for site, jump in plan.hooks.items()}
+    findings = {site: judge_hook(listing, site, plan) for site in plan.hooks}
     for site in listing.sites():
         if site.address not in findings:
             findings[site.address] = judge_other(listing, site, plan)

@@ -2,42 +2,43 @@
  * Prints what the planner makes of each file, for scripts/sites/audit.py and for people:
  *
  *   file PATH
- *   hook SITE START LENGTH     a hooked syscall, and the bytes that become the jump to its hook
- *   unhooked SITE              a site that makes the plan unsound
+ *   hook SITE JUMP     a hooked syscall, and where the jump to its trampoline is written
+ *   evicted JUMP       instructions that have moved to make room for such a jump
+ *   unhooked SITE      a site that makes the plan unsound
  *   plan KIND FLAGS PAGES CODE_SIZE MICROSECONDS
  */
 #include "sites/draft.h"
 #include "sites/planner.h"
+#include "trace/clock.h"
 #include <err.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 enum {
     PAGE_SHIFT = 12
 };
 
-static long cpu_microseconds(void)
+/* A trampoline names its site to the hook: lea SITE+2(%rip), %rcx, and then a call. */
+static void print_jump(const struct plan *plan, const struct plan_patch *patch)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
-/* The trampoline names its site to the hook: lea SITE+2(%rip), %rcx, and then call. */
-static uint64_t site_of(const struct plan *plan, const struct plan_patch *patch)
-{
+    uint32_t end = plan->code_size;
+    for (const struct plan_patch *other = plan_patches(plan);
+         other < plan_patches(plan) + plan->patch_count; other++)
+        if (other->trampoline > patch->trampoline && other->trampoline < end)
+            end = other->trampoline;
     for (uint32_t i = 0; i < plan->fixup_count; i++) {
         const struct plan_fixup *fixup = &plan_fixups(plan)[i];
-        const uint8_t *at = plan_code(plan) + fixup->at;
-        if (fixup->at > patch->trampoline && memcmp(at - 3, "\x48\x8d\x0d\0\0\0\0\xff\x15", 9) == 0)
-            return fixup->target - 2;
+        if (fixup->at > patch->trampoline && fixup->at + 6 < end &&
+            memcmp(plan_code(plan) + fixup->at - 3, "\x48\x8d\x0d\0\0\0\0\xff\x15", 9) == 0) {
+            printf("hook %" PRIx64 " %" PRIx64 "\n", fixup->target - 2, patch->address);
+            return;
+        }
     }
-    errx(1, "the trampoline of %#" PRIx64 " calls no hook", patch->address);
+    printf("evicted %" PRIx64 "\n", patch->address);
 }
 
 /* Returns how many pages the patches touch. */
@@ -52,8 +53,7 @@ static unsigned print_hooks(const struct plan *plan)
         pages += end - (first > next_page ? first : next_page);
         next_page = end;
         if (patch->jump_at != PLAN_NO_JUMP)
-            printf("hook %" PRIx64 " %" PRIx64 " %d\n", site_of(plan, patch), patch->address,
-                   patch->length);
+            print_jump(plan, patch);
     }
     return pages;
 }
@@ -79,9 +79,9 @@ static void show(const char *path)
     int fd = open(path, O_RDONLY);
     if (fd < 0)
         err(1, "%s", path);
-    long start = cpu_microseconds();
+    int64_t start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     struct plan *plan = plan_file(fd);
-    long spent = cpu_microseconds() - start;
+    long spent = (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start) / MICROSECOND;
     if (!plan_is_well_formed(plan, plan->size))
         errx(1, "%s: the plan is malformed", path);
     printf("file %s\n", path);

@@ -9,7 +9,7 @@ $(SHOW_PLAN): $(BUILD)/collector/scripts/sites/show-plan.c.o $(BUILD)/collector.
 	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $^ $(COLLECTOR_LIBS)
 
 audit-sites: $(SHOW_PLAN)
-	scripts/sites/audit.py $(SHOW_PLAN) $(AUDIT_PATHS)
+	python3 -B scripts/sites/audit.py $(SHOW_PLAN) $(AUDIT_PATHS)
 
 -include $(BUILD)/collector/scripts/sites/show-plan.c.d
 .PHONY: audit-sites

@@ -19,7 +19,7 @@ static bool is_free(const struct choice *choice, struct span span)
 {
     for (const struct detour *other = choice->neighbours; other < choice->neighbours_end; other++)
         if (span_overlaps(other->run, span) || span_overlaps(other->overwritten, span) ||
-            span_overlaps(other->stone, span))
+            span_overlaps(other->stone, span) || span_overlaps(other->evicted, span))
             return false;
     const struct region *code = regions_at(&choice->graph->image->code, choice->detour->site.start);
     const struct landmarks *marks = choice->graph->marks;
@@ -82,59 +82,101 @@ static bool overwrite_before_site(const struct choice *choice)
     return settle(choice, run, run.start + JUMP_LENGTH);
 }
 
-/* The padding from `start`, where no instruction falls through, to the next aligned address. */
+/* The padding from `start`, to which nothing falls through: int3, or nops up to an aligned address.
+ */
 static struct span dead_padding(const struct choice *choice, uint64_t start)
 {
     uint64_t end = start;
-    while (end % FUNCTION_ALIGNMENT != 0) {
-        struct instruction instruction = decode(choice->graph->decoder, end);
-        if (!(instruction.traits & TRAIT_PADDING) || end - start >= FUNCTION_ALIGNMENT ||
-            graph_is_entered(choice->graph, (struct span){end, instruction_end(instruction)}))
+    bool nops = false;
+    while (end - start < FUNCTION_ALIGNMENT) {
+        struct instruction next = decode(choice->graph->decoder, end);
+        if (!(next.traits & TRAIT_PADDING) ||
+            (falls_through(next) && end % FUNCTION_ALIGNMENT == 0) ||
+            graph_is_entered(choice->graph, (struct span){end, instruction_end(next)}))
             break;
-        end = instruction_end(instruction);
+        nops |= falls_through(next);
+        end = instruction_end(next);
     }
     /* Nops that align nothing may be there to be run. */
-    return (struct span){start, end % (FUNCTION_ALIGNMENT / 2) == 0 ? end : start};
+    return (struct span){start, nops && end % (FUNCTION_ALIGNMENT / 2) != 0 ? start : end};
 }
 
-/* Data may hold the bytes of padding too, so it counts only next to the site or a function. */
-static bool is_known_end(const struct choice *choice, struct instruction end)
+/* Data may look like anything, so an instruction counts only in a function or beside the site. */
+static bool is_code(const struct choice *choice, struct instruction instruction)
 {
     const struct spans *functions = &choice->graph->marks->functions;
-    if (falls_through(end) || end.traits & (TRAIT_ODD | TRAIT_PADDING))
-        return false;
-    if (spans_at(functions, end.address))
+    if (spans_at(functions, instruction.address))
         return true;
     uint64_t site = choice->detour->site.start;
-    struct span between =
-        site < end.address ? (struct span){site, end.address} : (struct span){end.address, site};
+    struct span between = site < instruction.address
+                              ? (struct span){site, instruction_end(instruction)}
+                              : (struct span){instruction.address, site};
     for (uint64_t at = between.start; at < between.end;) {
-        struct instruction instruction = decode(choice->graph->decoder, at);
-        if (instruction.traits & TRAIT_ODD)
+        struct instruction step = decode(choice->graph->decoder, at);
+        if (step.traits & TRAIT_ODD)
             return false;
-        at = instruction_end(instruction);
+        at = instruction_end(step);
     }
-    return !spans_overlap(functions, between) || site < end.address;
+    return !spans_overlap(functions, between);
 }
 
-static bool step_on_padding(const struct choice *choice)
+/* Gives the instructions within a short jump's reach to `lay_stone` until it succeeds. */
+static bool step_on(const struct choice *choice,
+                    bool (*lay_stone)(const struct choice *, struct instruction, struct span reach))
 {
     struct decoder *decoder = choice->graph->decoder;
     struct span site = choice->detour->site;
     struct span reach = span_around(site.end, SHORT_REACH);
-    for (struct instruction at = decode_holder(decoder, reach.start);
-         instruction_end(at) < reach.end; at = decode(decoder, instruction_end(at))) {
-        if (!is_known_end(choice, at))
-            continue;
-        struct span padding = dead_padding(choice, instruction_end(at));
-        for (struct span stone = {padding.start, padding.start + JUMP_LENGTH};
-             stone.end <= padding.end && stone.start < reach.end; stone.start++, stone.end++)
-            if (is_free(choice, stone)) {
-                choice->detour->stone = stone;
-                return settle(choice, site, site.end);
-            }
-    }
+    for (struct instruction at = decode_holder(decoder, reach.start); at.address < reach.end;
+         at = decode(decoder, instruction_end(at)))
+        if (lay_stone(choice, at, reach))
+            return settle(choice, site, site.end);
     return false;
+}
+
+static bool lay_stone_after(const struct choice *choice, struct instruction end, struct span reach)
+{
+    if (falls_through(end) || end.traits & (TRAIT_ODD | TRAIT_PADDING) || !is_code(choice, end))
+        return false;
+    struct span padding = dead_padding(choice, instruction_end(end));
+    for (struct span stone = {padding.start, padding.start + JUMP_LENGTH};
+         stone.end <= padding.end && stone.start < reach.end; stone.start++, stone.end++)
+        if (is_free(choice, stone)) {
+            choice->detour->stone = stone;
+            return true;
+        }
+    return false;
+}
+
+/* Instructions that are as long as two jumps: one to their copy, and the stone. */
+static bool lay_stone_over(const struct choice *choice, struct instruction first, struct span reach)
+{
+    struct span stone = {first.address + JUMP_LENGTH, first.address + 2 * JUMP_LENGTH};
+    struct span evicted = {first.address, first.address};
+    while (evicted.end < stone.end) {
+        struct instruction next = decode(choice->graph->decoder, evicted.end);
+        if (!falls_through(next) || next.traits & TRAIT_PADDING || !can_move(choice, next) ||
+            !is_code(choice, next))
+            return false;
+        evicted.end = instruction_end(next);
+    }
+    if (!span_holds(reach, stone.start) ||
+        graph_is_entered(choice->graph, (struct span){evicted.start + 1, evicted.end}))
+        return false;
+    choice->detour->stone = stone;
+    choice->detour->evicted = evicted;
+    return true;
+}
+
+static bool step_on_padding(const struct choice *choice)
+{
+    return step_on(choice, lay_stone_after);
+}
+
+/* The last resort, for code that is packed without padding. */
+static bool step_on_evicted(const struct choice *choice)
+{
+    return step_on(choice, lay_stone_over);
 }
 
 /* Takes instructions on both sides, and padding after one that ends the flow. */
@@ -168,7 +210,7 @@ void detours_choose(const struct graph *graph, struct detour *detours, size_t co
 {
     static bool (*const methods[])(const struct choice *) = {
         replace_one_instruction, keep_unknown_site_intact, step_on_padding,
-        overwrite_before_site,   overwrite_around_site,
+        overwrite_before_site,   overwrite_around_site,    step_on_evicted,
     };
     for (size_t method = 0; method < COUNT_OF(methods); method++) {
         for (size_t i = 0; i < count && !decoder_is_exhausted(graph->decoder); i++) {

@@ -10,7 +10,8 @@ struct detour {
     bool unknown;            /* its number is */
     struct span run;         /* the instructions that the trampoline does, with the site */
     struct span overwritten; /* starts with the run; empty while there is no detour */
-    struct span stone;       /* padding that a short jump at the site steps on, or empty */
+    struct span stone;       /* the jump that a short jump at the site steps on, or empty */
+    struct span evicted;     /* instructions that move out of the way of the stone, or empty */
 };
 
 /* Finds a detour for each of the sites, which are sorted, so that no two get in each other's way.

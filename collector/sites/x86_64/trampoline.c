@@ -98,21 +98,33 @@ static struct plan_patch *add_patch(const struct graph *graph, struct draft *dra
     return patch;
 }
 
+/* To the code that is emitted next. */
+static void add_jump(const struct graph *graph, struct draft *draft, uint64_t address)
+{
+    struct plan_patch *patch =
+        add_patch(graph, draft, (struct span){address, address + JUMP_LENGTH});
+    patch->replacement[0] = OPCODE_JUMP;
+    patch->jump_at = 1;
+    patch->trampoline = draft->code.length;
+}
+
 void detour_write(const struct graph *graph, const struct detour *detour, struct draft *draft)
 {
     static const uint64_t slots[PLAN_SLOT_COUNT];
     if (draft->code.length == 0)
         buffer_add(&draft->code, slots, sizeof slots);
-    struct span jump = detour->overwritten;
+    if (detour->evicted.end != 0) {
+        add_jump(graph, draft, detour->evicted.start);
+        emit_all_moved(graph, draft, detour->evicted);
+        emit_jump(draft, detour->evicted.end);
+    }
+    uint64_t jump = detour->overwritten.start;
     if (detour->stone.end != 0) {
         struct plan_patch *step = add_patch(graph, draft, detour->site);
         step->replacement[0] = OPCODE_SHORT_JUMP;
         step->replacement[1] = detour->stone.start - detour->site.end;
-        jump = detour->stone;
+        jump = detour->stone.start;
     }
-    struct plan_patch *patch = add_patch(graph, draft, jump);
-    patch->replacement[0] = OPCODE_JUMP;
-    patch->jump_at = 1;
-    patch->trampoline = draft->code.length;
+    add_jump(graph, draft, jump);
     emit_trampoline(graph, detour, draft);
 }
