@@ -31,6 +31,9 @@ struct tracer *tracer_open(const struct tracer_host *host);
  */
 bool tracer_escort(struct tracer *tracer, pid_t tid, const struct handover *handover);
 
+/* REQUEST_WITHDRAW: the escorted exec has failed. The thread is let go before it runs on. */
+void tracer_withdraw(struct tracer *tracer, pid_t tid);
+
 /* REQUEST_TAKE_OVER: traces all threads of `pid` as `image`, and their descendants, from now on.
  * The shim in it falls silent. False if it cannot attach. */
 bool tracer_take_over(struct tracer *tracer, pid_t pid, uint32_t image);

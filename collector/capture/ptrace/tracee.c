@@ -87,7 +87,8 @@ void thread_set_cloning(struct thread *thread, bool cloning)
 
 bool thread_is_leaving(const struct thread *thread)
 {
-    return thread->tracer->closing || (thread->process && thread->process->leaving);
+    return thread->tracer->closing || thread->phase == PHASE_WITHDRAWN ||
+           (thread->process && thread->process->leaving);
 }
 
 /* These requests fail only for a thread that was killed, whose end waitpid then reports. */

@@ -38,6 +38,7 @@ struct process {
 
 enum phase {
     PHASE_BEFORE_EXEC,
+    PHASE_WITHDRAWN, /* that exec has failed */
     PHASE_BOOTSTRAP,
     PHASE_NEWBORN, /* stopped before its parent has reported the clone */
     PHASE_ENGINE,

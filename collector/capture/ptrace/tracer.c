@@ -41,6 +41,15 @@ bool tracer_escort(struct tracer *tracer, pid_t tid, const struct handover *hand
     return true;
 }
 
+void tracer_withdraw(struct tracer *tracer, pid_t tid)
+{
+    struct thread *thread = thread_find(tracer, tid);
+    if (thread && thread->phase == PHASE_BEFORE_EXEC) {
+        thread->phase = PHASE_WITHDRAWN;
+        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+    }
+}
+
 bool tracer_take_over(struct tracer *tracer, pid_t pid, uint32_t image)
 {
     return family_take_over(tracer, pid, image);
