@@ -143,6 +143,10 @@ static void read_sections(struct image *image, const Elf64_Ehdr *elf, struct spa
     for (size_t i = 0; SLICE_ITEM(table, i, &section); i++) {
         struct span span = {section.sh_addr, section.sh_addr + section.sh_size};
         image->is_shim |= slice_has_string(names, section.sh_name, ".fstrace.shim");
+        if (slice_has_string(names, section.sh_name, ".go.buildinfo") ||
+            slice_has_string(names, section.sh_name, ".note.go.buildid") ||
+            slice_has_string(names, section.sh_name, ".gopclntab"))
+            image->flags |= PLAN_SMALL_STACKS;
         if (section.sh_type == SHT_SYMTAB)
             image->symbols = section_content(image, &section);
         if (!(section.sh_flags & SHF_ALLOC) || section.sh_type == SHT_NOBITS)
@@ -219,6 +223,10 @@ static void read_elf(struct image *image)
     image->fixed = elf.e_type == ET_EXEC;
     read_segments(image, &elf);
     find_code(image, &elf);
+    /* Without sections, Go shows itself by the marks that its own tools look for. */
+    if (elf.e_shnum == 0 &&
+        (contains(image->file, "\xff Go buildinf:") || contains(image->file, "\xff Go build ID:")))
+        image->flags |= PLAN_SMALL_STACKS;
     if (is_valgrind_tool(image))
         image->flags |= PLAN_EMULATOR;
 }

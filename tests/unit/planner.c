@@ -134,6 +134,15 @@ Test(planner, only_a_tool_of_valgrind_is_an_emulator)
                   PLAN_EMULATOR);
 }
 
+Test(planner, go_has_small_stacks_with_or_without_sections)
+{
+    cr_assert_not(sample_plan(sample_build("", ""))->flags & PLAN_SMALL_STACKS);
+    sample_build(".section .go.buildinfo, \"aw\"; .ascii \"\\377 Go buildinf:\"", "");
+    cr_assert(sample_plan("sample")->flags & PLAN_SMALL_STACKS);
+    sample_drop_sections("sample");
+    cr_assert(sample_plan("sample")->flags & PLAN_SMALL_STACKS);
+}
+
 Test(planner, capabilities_are_noticed)
 {
     static const uint32_t net_raw[5] = {0x02000001, 1 << 13};
