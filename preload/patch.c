@@ -35,12 +35,18 @@ bool code_needs_patches(const struct code *code)
     return patches.first < patches.end;
 }
 
-static bool is_as_planned(struct patches patches, uintptr_t bias)
+/* A page that is read before it is written takes two faults and a TLB flush. */
+static bool is_as_planned(struct patches patches, uintptr_t bias, bool writable)
 {
-    for (const struct plan_patch *patch = patches.first; patch < patches.end; patch++)
+    for (const struct plan_patch *patch = patches.first; patch < patches.end; patch++) {
+        uint8_t *bytes = (uint8_t *)(patch->address + bias);
+
+        if (writable)
+            cpu_touch_for_writing(bytes);
         for (size_t i = 0; i < patch->length; i++)
-            if (((const uint8_t *)(patch->address + bias))[i] != patch->original[i])
+            if (bytes[i] != patch->original[i])
                 return false;
+    }
     return true;
 }
 
@@ -133,7 +139,7 @@ static bool patch_with(int pen, struct code *code, struct patches patches)
     size_t size = (code->plan->code_size + PAGE_BYTES - 1) & -PAGE_BYTES;
     uintptr_t base;
 
-    if (!is_as_planned(patches, code->bias))
+    if (!is_as_planned(patches, code->bias, pen == WRITE_DIRECTLY))
         return false;
     base = map_near(code->pages, size, pen == WRITE_DIRECTLY ? PROT_ALL : PROT_READ | PROT_EXEC);
     if (!base)

@@ -80,6 +80,11 @@ static inline uintptr_t cpu_thread_pointer(void)
     return pointer;
 }
 
+static inline void cpu_touch_for_writing(uint8_t *byte)
+{
+    __asm__ volatile("orb $0, %0" : "+m"(*byte));
+}
+
 static inline void cpu_relax(void)
 {
     __asm__ volatile("pause");
