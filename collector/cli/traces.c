@@ -30,7 +30,7 @@ COMMAND(traces) = {
     .name = "traces",
     .order = 90,
     .synopsis = "[--json]",
-    .summary = "List the stored traces",
+    .summary = "list the stored traces",
     .help = "They are kept in $FSTRACE_DIR, by default /var/tmp/fstrace-UID. The oldest are\n"
             "removed when it outgrows $FSTRACE_LIMIT, by default 1G.",
     .options = {json_option},

@@ -93,7 +93,7 @@ Test(log, filters_choose_accesses_and_their_stalls_and_keep_gaps)
 {
     static const char *const cases[][2] = {
         {"--under '~'", "1g"},
-        {"--under /disk/u/notes/", "1g"},
+        {"--under /home/u/notes/", "1g"},
         {"--under /data --under /srv", "23g"},
         {"--under /wor", "g"},
         {"--under '/work/[x]'", "3g"},
