@@ -6,7 +6,7 @@
 
 static void put_origin(struct json *json, const char *type, const struct trace_event *event)
 {
-    json_string(json, "type", type);
+    json_word(json, "type", type);
     json_seconds(json, "time", event->time);
     if (event->process)
         json_integer(json, "pid", event->process->pid);
@@ -58,16 +58,16 @@ static void put_access(struct json *json, const struct trace_event *event)
     put_origin(json, "access", event);
     json_bytes(json, "exe", event->process->exe);
     json_integer(json, "serial", (int64_t)access->serial);
-    json_string(json, "syscall", call_name(access->call));
+    json_word(json, "syscall", call_name(access->call));
     put_present(json, "api", bytes_of(api_name(access->api)));
     put_present(json, "caller", access->caller);
     put_present(json, "asked", access->asked);
     json_kinds(json, "kinds", access->name[0].kinds | access->name[1].kinds);
     put_name(json, &access->name[0], false);
     put_name(json, &access->name[1], true);
-    json_string(json, "outcome", outcome_name(access->outcome));
+    json_word(json, "outcome", outcome_name(access->outcome));
     if (access->outcome == OUTCOME_ERROR)
-        json_string(json, "errno", errno_name(access->error));
+        json_word(json, "errno", errno_name(access->error));
     if (access->outcome == OUTCOME_UNFINISHED)
         json_null(json, "duration");
     else
@@ -90,7 +90,7 @@ static void put_change(struct json *json, const struct trace_event *event)
     static const char *const names[] = {"fork", "exec", "exit"};
     put_origin(json, "process", event);
     json_bytes(json, "exe", event->process->exe);
-    json_string(json, "event", names[event->change.change]);
+    json_word(json, "event", names[event->change.change]);
     json_integer(json, "ppid", event->process->parent_pid);
     if (event->change.change == PROCESS_EXIT)
         json_status(json, event->change.status);

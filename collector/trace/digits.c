@@ -8,11 +8,20 @@ enum {
 
 void add_digits(struct buffer *buffer, uint64_t number, int at_least)
 {
-    char digits[DIGITS_LIMIT];
-    char *first = digits + sizeof digits;
-    for (; number > 0 || at_least > 0; number /= 10, at_least--)
-        *--first = (char)('0' + number % 10);
-    buffer_add(buffer, first, (size_t)(digits + sizeof digits - first));
+    int count = 1;
+    for (uint64_t limit = 10; count < DIGITS_LIMIT && number >= limit; limit *= 10)
+        count++;
+    if (count < at_least)
+        count = at_least;
+    char *first = buffer_reserve(buffer, DIGITS_LIMIT);
+    buffer->length += (size_t)count;
+    for (; count >= 2; count -= 2, number /= 100) {
+        unsigned pair = (unsigned)(number % 100);
+        first[count - 2] = (char)('0' + pair / 10);
+        first[count - 1] = (char)('0' + pair % 10);
+    }
+    if (count)
+        first[0] = (char)('0' + number);
 }
 
 void add_decimal(struct buffer *buffer, uint64_t number)

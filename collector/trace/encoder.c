@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 enum {
-    STRING_SLOTS = 2 * DICTIONARY_LIMIT,
+    STRING_BUCKETS = DICTIONARY_LIMIT,
     SHAPE_SLOTS = 4 * SHAPE_LIMIT,
     PROCESS_SLOTS = 4096,
     STRINGS_PER_EVENT = 32,
@@ -18,7 +18,7 @@ struct shape_key {
 };
 
 struct string_slot {
-    uint16_t number; /* from 1 */
+    uint16_t index;
     uint16_t fingerprint;
 };
 
@@ -34,7 +34,7 @@ struct encoder {
     uint8_t shape_slots[SHAPE_SLOTS]; /* numbers from 1 */
     struct shape_key shapes[SHAPE_LIMIT];
     uint32_t described[PROCESS_SLOTS]; /* forgetting a process only costs describing it again */
-    struct string_slot string_slots[STRING_SLOTS];
+    struct string_slot buckets[STRING_BUCKETS][2]; /* the newer first; either may be stale */
     struct dictionary dictionary;
 };
 
@@ -105,17 +105,17 @@ static struct bytes put_related(struct encoder *encoder, struct bytes text, stru
     struct dictionary *dictionary = &encoder->dictionary;
     uint64_t hash = bytes_hash(text);
     uint16_t fingerprint = (uint16_t)(hash >> 48);
-    struct string_slot *slot;
-    for (; (slot = &encoder->string_slots[hash % STRING_SLOTS])->number; hash++) {
-        const struct bytes *known = &dictionary->items[slot->number - 1];
-        if (slot->fingerprint == fingerprint && bytes_equal(*known, text)) {
-            put_number(encoder->out, (uint64_t)slot->number * 2);
-            return *known;
-        }
+    struct string_slot *bucket = encoder->buckets[hash % STRING_BUCKETS];
+    struct string_slot slot = bucket[bucket[0].fingerprint != fingerprint];
+    if (slot.fingerprint == fingerprint && slot.index < dictionary->count &&
+        bytes_equal(dictionary->items[slot.index], text)) {
+        put_number(encoder->out, (slot.index + 1U) * 2);
+        return dictionary->items[slot.index];
     }
+    bucket[1] = bucket[0];
+    bucket[0] = (struct string_slot){(uint16_t)dictionary->count, fingerprint};
     put_literal(encoder->out, text, base, path);
     text.data = memcpy(dictionary_add(dictionary, text.length), text.data, text.length);
-    *slot = (struct string_slot){(uint16_t)dictionary->count, fingerprint};
     return text;
 }
 
@@ -140,7 +140,6 @@ static void reset(struct encoder *encoder)
 {
     put_tag(encoder, TAG_RESET);
     dictionary_reset(&encoder->dictionary);
-    memset(encoder->string_slots, 0, sizeof encoder->string_slots);
     memset(encoder->bases, 0, sizeof encoder->bases);
     encoder->caller = NO_BYTES;
 }

@@ -86,6 +86,17 @@ static void add_character(struct buffer *text, uint32_t character, struct bytes 
         buffer_add_bytes(text, encoded);
 }
 
+void json_word(struct json *json, const char *key, const char *word)
+{
+    size_t length = strlen(word);
+    begin_value(json, key);
+    char *at = buffer_reserve(&json->text, length + 2);
+    at[0] = '"';
+    *(char *)mempcpy(at + 1, word, length) = '"';
+    json->text.length += length + 2;
+    end_value(json);
+}
+
 /* False if a byte had to be replaced. */
 static bool put_string(struct json *json, const char *key, struct bytes value)
 {
@@ -177,7 +188,7 @@ void json_kinds(struct json *json, const char *key, unsigned kinds)
 {
     json_begin_array(json, key);
     for (kinds &= KIND_ANY; kinds; kinds &= kinds - 1)
-        json_string(json, NULL, kind_name((unsigned)__builtin_ctz(kinds)));
+        json_word(json, NULL, kind_name((unsigned)__builtin_ctz(kinds)));
     json_end_array(json);
 }
 

@@ -28,6 +28,9 @@ void json_end_array(struct json *json);
 void json_bytes(struct json *json, const char *key, struct bytes value);
 void json_string(struct json *json, const char *key, const char *value);
 
+/* Faster, for a word of the program's own that needs no escapes. */
+void json_word(struct json *json, const char *key, const char *word);
+
 void json_integer(struct json *json, const char *key, int64_t value);
 void json_seconds(struct json *json, const char *key, int64_t ns);
 void json_bool(struct json *json, const char *key, bool value);
