@@ -152,6 +152,8 @@ enum request {
     REQUEST_PLAN,
     /* This thread is about to exec: attach, and bring the shim in or stay. */
     REQUEST_ESCORT,
+    /* That exec has failed. */
+    REQUEST_WITHDRAW,
     /* This process cannot be hooked: trace all of it with ptrace from now on. */
     REQUEST_TAKE_OVER,
 };

@@ -148,7 +148,11 @@ long exec_perform(const struct frame *frame, struct thread *thread)
         if (result != -E2BIG)
             return result;
     }
-    if (request_escort(thread_actor(thread), &handover))
-        return exec_without_shim(frame, thread, GAP_NONE);
+    if (request_escort(thread_actor(thread), &handover)) {
+        long result = exec_without_shim(frame, thread, GAP_NONE);
+
+        request_withdraw(thread_actor(thread));
+        return result;
+    }
     return exec_without_shim(frame, thread, collector_is_stalled() ? GAP_NO_PLAN : GAP_NO_PTRACE);
 }

@@ -152,6 +152,7 @@ bool filters_allow_new_shim(void)
         {SYS_futex, {0, FUTEX_WAKE}},
         {SYS_rt_sigprocmask, {-1}},
         {SYS_prctl, {PR_GET_NO_NEW_PRIVS}},
+        {SYS_prctl, {PR_GET_TSC}},
         {SYS_socket, {AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK}},
         {SYS_socketpair, {AF_UNIX, SOCK_SEQPACKET}},
         {SYS_recvmsg, {0}},
@@ -195,6 +196,8 @@ static bool install(struct frame *frame, bool strict)
     const struct filter *filter = strict ? &forbids_all : copy_filter(frame->args[2]);
     struct traits *traits = thread_changes_traits();
 
+    if (strict) /* which also switches the counter off */
+        shim.use_counter = false;
     frame->number = frame_perform(frame);
     if (frame->number >= 0)
         traits->filters = filter;

@@ -128,7 +128,7 @@ static bool hook_loaded_segment(const struct loaded_object *object, const Elf64_
 
 void hook_loaded_object(const struct loaded_object *object)
 {
-    bool hooked = object->plan && !(object->plan->flags & PLAN_UNSOUND);
+    bool hooked = object->plan && !(object->plan->flags & (PLAN_UNSOUND | PLAN_EMULATOR));
 
     for (size_t i = 0; hooked && i < object->header_count; i++)
         if (object->headers[i].p_type == PT_LOAD && object->headers[i].p_flags & PF_X)

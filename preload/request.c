@@ -126,6 +126,11 @@ bool request_escort(struct actor actor, const struct handover *handover)
     return ask(actor, REQUEST_ESCORT, handover, -1, false);
 }
 
+bool request_withdraw(struct actor actor)
+{
+    return ask(actor, REQUEST_WITHDRAW, NULL, -1, false);
+}
+
 void request_take_over(struct actor actor, enum gap_cause cause)
 {
     admit_collector();

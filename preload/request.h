@@ -27,6 +27,7 @@ bool collector_await(_Atomic uint32_t *word, uint32_t value, long timeout_ns,
 bool request_sync(struct actor actor);
 bool request_plan(struct actor actor, int fd, bool closes_fd, const struct file_identity *identity);
 bool request_escort(struct actor actor, const struct handover *handover);
+bool request_withdraw(struct actor actor);
 
 /* Leaves the process to the ptrace engine, or else names the gap. */
 void request_take_over(struct actor actor, enum gap_cause cause);

@@ -6,6 +6,7 @@
 #include "plans.h"
 #include "request.h"
 #include "text.h"
+#include <linux/prctl.h>
 
 static size_t arguments_length(char **argv)
 {
@@ -117,8 +118,12 @@ void boot(int channel_fd, struct handover handover, long *stack)
 {
     char **argv = (char **)(stack + 1);
     bool attached = attach_by_descriptor(channel_fd);
+    int counter = PR_TSC_ENABLE;
 
     own(close, channel_fd);
+    own(prctl, PR_GET_TSC,
+        &counter); /* ld.so would not survive without it; a static program does */
+    shim.use_counter &= counter == PR_TSC_ENABLE;
     if (attached)
         start_image((struct initial_stack){argv, argv + stack[0] + 1}, &handover);
 }

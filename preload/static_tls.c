@@ -1,7 +1,6 @@
 #include "static_tls.h"
 #include "environment.h"
 #include "plans.h"
-#include "readable.h"
 #include "text.h"
 #include <fcntl.h>
 
@@ -30,35 +29,11 @@ void static_tls_end(void)
     tls.stack.argv = NULL;
 }
 
-static uint64_t dynamic_value(const struct link_map *object, int64_t tag)
-{
-    for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    return 0;
-}
-
-/* ld.so has relocated the entry, unless the dynamic section is read-only. */
-static const void *dynamic_address(const struct link_map *object, int64_t tag)
-{
-    uint64_t value = dynamic_value(object, tag);
-
-    return (const void *)(value < object->l_addr ? value + object->l_addr : value);
-}
-
 static uint64_t tls_size(const struct link_map *library)
 {
-    const Elf64_Ehdr *file = (const Elf64_Ehdr *)library->l_addr;
-    const Elf64_Phdr *headers;
+    const Elf64_Phdr *header = library_header(library, PT_TLS);
 
-    if (!is_readable(library->l_addr) || !text_after((const char *)file->e_ident, ELFMAG) ||
-        file->e_phoff + file->e_phnum * sizeof *headers > PAGE_BYTES)
-        return 0;
-    headers = (const Elf64_Phdr *)(library->l_addr + file->e_phoff);
-    for (size_t i = 0; i < file->e_phnum; i++)
-        if (headers[i].p_type == PT_TLS)
-            return headers[i].p_memsz + headers[i].p_align;
-    return 0;
+    return header ? header->p_memsz + header->p_align : 0;
 }
 
 /* Whether it reaches another library's TLS, other than errno, by a fixed offset. */

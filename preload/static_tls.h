@@ -6,8 +6,8 @@
 #ifndef FSTRACE_PRELOAD_STATIC_TLS_H
 #define FSTRACE_PRELOAD_STATIC_TLS_H
 
+#include "loaded.h"
 #include "start.h"
-#include <link.h>
 
 /* `extra_tls` is the room that an earlier restart has added. */
 void static_tls_begin(struct initial_stack stack, uint64_t extra_tls);

@@ -19,6 +19,7 @@ struct tracer_host {
     uint32_t (*new_image)(void *context);
     int channel_fd;
     const char *shim_path;
+    bool ptrace_only; /* otherwise the engine hands a process back to the shim at its next exec */
 };
 
 struct tracer *tracer_open(const struct tracer_host *host);

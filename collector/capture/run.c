@@ -112,6 +112,8 @@ static void serve(struct run *run, const struct record_request *record)
             journal_gap(&run->tree.journal, image, run->tree.time,
                         "symlinks or mounts changed while the collector was held up", 0);
         run->said_unsynced |= !awaited;
+    } else if (record->request == REQUEST_WITHDRAW) {
+        tracer_withdraw(run->tracer, tid);
     } else if (!awaited) {
         return;
     } else if (record->request == REQUEST_PLAN) {
@@ -239,8 +241,8 @@ struct run *run_open(const struct run_options *options)
     tree_init(&run->tree, writer, options, drain_open(run->channel));
     run->planning = planning_open(run->channel, store);
     run->sweep = sweep_open();
-    run->tracer =
-        tracer_open(&(struct tracer_host){run, submit, new_image, run_channel(run), shim});
+    run->tracer = tracer_open(&(struct tracer_host){run, submit, new_image, run_channel(run), shim,
+                                                    options->ptrace_only});
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     return run;
 }
