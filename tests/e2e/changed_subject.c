@@ -172,6 +172,11 @@ Test(unchanged, strict_seccomp)
     job_expect(SAME(subject("self_confined"), "strict_mode"), 0);
 }
 
+Test(unchanged, a_ban_on_the_time_stamp_counter)
+{
+    check_confined("no_time_stamp_counter", "no-counter");
+}
+
 Test(unchanged, a_seccomp_filter_that_outlasts_an_exec)
 {
     check_confined("deny_some", "inline-after-exec");

@@ -70,9 +70,8 @@ static void check_each_wrapper(const char *program)
     cJSON *log = SAME_AND_COMPLETE(subject(program), "each");
 
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
-        const cJSON *record = ASSERT_ONCE(log, .arg = fmt("*%s", paths[i]));
+        const cJSON *record = ASSERT_ONCE(log, .path = scratch_path(paths[i]));
 
-        cr_expect_str_eq(string_at(record, "path"), scratch_path(paths[i]));
         cr_expect_str_eq(string_at(record, "api"), strtok(fmt("%s", paths[i]), "."));
         cr_expect_str_eq(string_at(record, "caller"), subject(program));
     }

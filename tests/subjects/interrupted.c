@@ -15,8 +15,8 @@ enum {
     LATER_PATH_LENGTH = 4000,
 };
 
-static void (*interruption)(void);
-static _Thread_local long steps, chosen_step;
+static void (*volatile interruption)(void);
+static _Thread_local volatile long steps, chosen_step;
 static sem_t asked, done;
 static atomic_long calls;
 
@@ -131,7 +131,7 @@ static void jump_out(void)
 
 SCENARIO(by_jumping_out)
 {
-    static long step;
+    static volatile long step;
 
     interruption = jump_out;
     sigsetjmp(escape, true);

@@ -63,6 +63,12 @@ SCENARIO(strict_mode)
     inline_syscall(SYS_exit, 0, 0, 0);
 }
 
+SCENARIO(no_time_stamp_counter)
+{
+    SHOW(prctl(PR_SET_TSC, PR_TSC_SIGSEGV));
+    reach("no-counter");
+}
+
 SCENARIO(deny_some)
 {
     struct sock_filter filter[] = {

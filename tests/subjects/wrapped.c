@@ -14,6 +14,9 @@ __asm__(".symver old_xstat, __xstat@GLIBC_2.2.5\n"
         ".symver old_lxstat, __lxstat@GLIBC_2.2.5\n"
         ".symver old_fxstatat, __fxstatat@GLIBC_2.4");
 
+/* By another name, so that the compiler does not see the overflow. */
+char *checked_realpath(const char *path, char *resolved, size_t size) __asm__("__realpath_chk");
+
 /* Flags that are no constant make a fortified build call __open_2. */
 static volatile int read_only = O_RDONLY;
 static volatile int creating = O_WRONLY | O_CREAT;
@@ -48,11 +51,8 @@ SCENARIO(each)
 SCENARIO(overflow)
 {
     char small[16];
-    char *(*volatile checked)(const char *, char *, size_t);
-    extern char *__realpath_chk(const char *path, char *resolved, size_t size);
 
-    checked = __realpath_chk;
-    SHOW(checked(".", small, sizeof small) != NULL);
+    SHOW(checked_realpath(".", small, sizeof small) != NULL);
 }
 
 SCENARIO(create_without_mode)
