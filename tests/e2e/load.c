@@ -16,18 +16,25 @@ static const bool memory_is_reused = true;
 
 E2E_SUITE(load);
 
-/* Counts, for each pid or tid, the lines that hold `text`. Gaps fail the test. */
-static int *count_by(const char *trace, const char *id, const char *text)
+/*
+ * Counts, for each thread, its returned calls on `prefix` and its id. The only gap that may appear
+ * is of a process killed in an exec, when nobody can tell whether the new program ran.
+ */
+static int *count_calls(const char *trace, const char *prefix)
 {
-    char *rest = SH("fstrace log --json %s | grep -e '%s' -e '\"type\":\"gap\"'", trace, text)->out;
+    char *rest = SH("fstrace log --json %s | grep -F -e '%s' -e '\"gap\"'", trace, prefix)->out;
     int *counts = scratch_defer(free, calloc(PID_LIMIT, sizeof *counts));
 
     for (char *line; (line = strsep(&rest, "\n")) && *line;) {
         cJSON *record = cJSON_Parse(line);
+        int tid = (int)number_at(record, "tid");
+        char own_path[64];
 
-        if (!record_matches(record, PATTERN(.type = "access")))
+        snprintf(own_path, sizeof own_path, "%s%d", prefix, tid);
+        if (record_matches(record, PATTERN(.arg = own_path)))
+            counts[tid] += record_matches(record, PATTERN(.error = "ENOENT"));
+        else if (!record_matches(record, PATTERN(.type = "gap", .reason = "*during an exec*")))
             cr_assert_fail("%s", line);
-        counts[(int)number_at(record, id)]++;
         cJSON_Delete(record);
     }
     return counts;
@@ -36,8 +43,7 @@ static int *count_by(const char *trace, const char *id, const char *text)
 Test(load, sixty_four_threads)
 {
     struct job *job = job_expect(TRACED(subject("crowd"), "threads", "3000"), 0);
-    const int *counts =
-        count_by(job->trace, "tid", "\"tid\":\\([0-9]*\\),.*\"arg\":\"thread-\\1\".*ENOENT");
+    const int *counts = count_calls(job->trace, "thread-");
     int complete = 0;
 
     for (int tid = 0; tid < PID_LIMIT; tid++)
@@ -93,7 +99,7 @@ Test(load, ten_thousand_processes_with_random_kills)
 
     assert_flat(job);
 
-    int *recorded = count_by(job->trace, "pid", "\"arg\":\"in-child\"");
+    int *recorded = count_calls(job->trace, "child-");
     int processes = 0, killed = 0;
     for (char *rest = scratch_read("notes", NULL); *rest; rest++, processes++) {
         long pid = strtol(rest, &rest, 10);

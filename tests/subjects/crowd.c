@@ -59,9 +59,12 @@ struct child {
 
 static void live_briefly(struct child *self, bool execs)
 {
+    char path[32];
+
+    snprintf(path, sizeof path, "child-%d", getpid());
     MUST(open(".", O_RDONLY) >= 0);
     for (int i = 0; i < CALLS_PER_CHILD; i++) {
-        reach("in-child");
+        reach(path);
         self->returned++;
         sched_yield();
     }

@@ -86,15 +86,22 @@ static void do_nothing(void)
 {
 }
 
-SCENARIO(by_freezing)
+static long count_steps(void)
 {
     interruption = do_nothing;
     call_stepping(0);
+    return steps;
+}
+
+SCENARIO(by_freezing)
+{
+    long total = count_steps();
+
     interruption = freeze;
     sem_init(&asked, 0, 0);
     sem_init(&done, 0, 0);
     for (long i = 0; i < FROZEN_THREADS; i++) {
-        start_thread(step_in_thread, (void *)(1 + steps * i / FROZEN_THREADS));
+        start_thread(step_in_thread, (void *)(1 + total * i / FROZEN_THREADS));
         sem_wait(&done);
         call_meanwhile();
     }
@@ -131,12 +138,15 @@ static void jump_out(void)
 
 SCENARIO(by_jumping_out)
 {
-    static volatile long step;
+    long total = count_steps();
 
     interruption = jump_out;
-    sigsetjmp(escape, true);
-    call_meanwhile();
-    call_stepping(++step);
+    /* What a jump leaves behind may make later calls longer. */
+    for (volatile long step = 1; step <= 2 * total; step++) {
+        if (!sigsetjmp(escape, true))
+            call_stepping(step);
+        call_meanwhile();
+    }
     call_a_lot();
 }
 
