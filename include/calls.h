@@ -112,6 +112,13 @@ static inline const struct call *call_find(uint64_t id)
     return id < CALL_ID_LIMIT && call_rows[id] ? &call_table[call_rows[id]] : NULL;
 }
 
+/* A thread may have given up its stack before it exits, as in musl and Go, so no hook can run
+ * there. */
+static inline bool call_needs_hook(uint64_t number)
+{
+    return number < CALL_SYSCALL_LIMIT && number != CALL_exit && call_find(number);
+}
+
 /* The libc functions that the shim wraps. Traces store the values. */
 enum api {
     API_NONE,

@@ -45,6 +45,9 @@ struct record {
     uint32_t token;
 };
 
+/* In a return: whichever call of the thread began last. */
+#define TOKEN_INNERMOST UINT32_MAX
+
 enum call_mark {
     MARK_NO_PATH = 1 << 0,      /* shifted left by the path's index: NULL, or the call takes none */
     MARK_BAD_PATH = 1 << 2,     /* likewise: not readable up to its end */

@@ -10,6 +10,7 @@
 struct cloning {
     uint64_t flags;
     uint64_t stack;
+    uint64_t thread_pointer;
 };
 
 static struct cloning cloning_of(const struct frame *frame)
@@ -21,12 +22,14 @@ static struct cloning cloning_of(const struct frame *frame)
     case SYS_vfork:
         return (struct cloning){.flags = CLONE_VM | CLONE_VFORK};
     case SYS_clone:
-        return (struct cloning){(uint32_t)frame->args[0], frame->args[1]};
+        return (struct cloning){(uint32_t)frame->args[0], frame->args[1], frame->args[4]};
     case SYS_clone3:
         cloning.stack = UINT64_MAX; /* unless read, so that the site makes the call */
         read_subject(NULL, &cloning.flags, arguments, sizeof cloning.flags);
         read_subject(NULL, &cloning.stack, arguments + offsetof(struct clone_args, stack),
                      sizeof cloning.stack);
+        read_subject(NULL, &cloning.thread_pointer, arguments + offsetof(struct clone_args, tls),
+                     sizeof cloning.thread_pointer);
         return cloning;
     default:
         return cloning;
@@ -60,7 +63,9 @@ bool hook_clone(struct frame *frame)
 
     if (!(cloning.flags & CLONE_THREAD))
         expect_child(thread, actor, cloning.flags);
-    if ((cloning.flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM)
+    if (cloning.flags & CLONE_SETTLS && thread_key(cloning.thread_pointer) != thread->key)
+        thread_expect(cloning.thread_pointer);
+    else if ((cloning.flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
         thread->shared = true;
     if (thread->shared || !(cloning.flags & CLONE_THREAD))
         thread->actor.image = 0;

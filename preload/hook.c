@@ -226,8 +226,6 @@ static bool perform_recorded(struct frame *frame, const struct call *call, struc
     case ACTION_EXEC:
         return finish(frame, thread, exec_perform(frame, thread));
     case ACTION_EXIT:
-        if (call->id == CALL_exit && !actor_is_guest(thread_actor(thread)))
-            thread_release(thread);
         return SITE_MAKES_CALL;
     default:
         return finish(frame, thread, frame_perform(frame));
@@ -268,6 +266,15 @@ bool hook(struct frame *frame, enum call_row row)
     default:
         return hook_recorded(frame, call);
     }
+}
+
+/* Cancellation or an exception is unwinding the thread out of a hook. */
+_Unwind_Reason_Code hook_personality(int version, _Unwind_Action actions)
+{
+    (void)version;
+    if (actions & _UA_CLEANUP_PHASE && !shim.silent)
+        record_result(current_actor(), TOKEN_INNERMOST, -ECANCELED);
+    return _URC_CONTINUE_UNWIND;
 }
 
 void report_gap(struct actor actor, enum gap_cause cause, bool after_exec)

@@ -4,6 +4,7 @@
 
 #include "operands.h"
 #include "shim.h"
+#include <unwind.h>
 
 /* What a hook returns. When it made the call, the frame's `number` is the result. */
 #define HOOK_MADE_CALL false
@@ -11,6 +12,9 @@
 
 /* Called by entry.S for each call of the table. */
 bool hook(struct frame *frame, enum call_row row);
+
+/* Named by the unwind rules of entry.S. */
+_Unwind_Reason_Code hook_personality(int version, _Unwind_Action actions);
 
 /* Records a call that no register describes, like one submitted through io_uring. */
 void record_operands(struct actor actor, const struct call *call, const struct operands *operands,

@@ -47,24 +47,60 @@ static struct thread *table(void)
     return present;
 }
 
+static struct thread *slots_for(struct thread *threads, uintptr_t key)
+{
+    return threads + (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) % THREAD_SLOTS;
+}
+
+static struct thread *find_slot(struct thread *slots, uintptr_t key)
+{
+    for (int i = 0; i < THREAD_PROBES; i++)
+        if (slots[i].key == key)
+            return &slots[i];
+    return NULL;
+}
+
+/* Its scratch memory and side stack stay for the next thread. */
+static void start_afresh(struct thread *thread)
+{
+    thread->actor = (struct actor){0};
+    thread->wrapping.frame = 0;
+    thread->shared = thread->on_side_stack = false;
+}
+
+/* No hook sees a thread exit, so slots are taken back only when they are needed. */
+static bool take_from_the_dead(struct thread *thread, uintptr_t key)
+{
+    uintptr_t old_key = thread->key;
+    int32_t tid = thread->actor.tid;
+
+    if (!tid || own(tgkill, shim.pid, tid, 0) != -ESRCH ||
+        !atomic_compare_exchange_strong(&thread->key, &old_key, key))
+        return false;
+    start_afresh(thread);
+    return true;
+}
+
 struct thread *thread_find(void)
 {
     uintptr_t key = own_key();
     struct thread *slots;
+    struct thread *found;
 
     if (first_thread.key == key || (!other_threads && claim(&first_thread, key)))
         return &first_thread;
     slots = table();
     if (!slots)
         return &overflow_thread;
-    slots += (key * UINT64_C(0x9e3779b97f4a7c15) >> 32) % THREAD_SLOTS;
-    for (int i = 0; i < THREAD_PROBES; i++)
-        if (slots[i].key == key)
-            return &slots[i];
-    for (int i = 0; i < THREAD_PROBES; i++)
-        if (claim(&slots[i], key))
-            return &slots[i];
-    return &overflow_thread;
+    slots = slots_for(slots, key);
+    found = find_slot(slots, key);
+    for (int i = 0; !found && i < 2 * THREAD_PROBES; i++) {
+        struct thread *slot = &slots[i % THREAD_PROBES];
+
+        if (i < THREAD_PROBES ? claim(slot, key) : take_from_the_dead(slot, key))
+            found = slot;
+    }
+    return found ? found : &overflow_thread;
 }
 
 /* Where a seccomp filter forbids asking, records count as the main thread's. */
@@ -112,27 +148,19 @@ struct traits *thread_changes_traits(void)
     return &shim.traits;
 }
 
-static void free_scratch(struct thread *thread)
-{
-    if (thread->scratch)
-        own(munmap, thread->scratch, thread->scratch_size);
-    thread->scratch = NULL;
-    thread->scratch_size = 0;
-}
-
 void *thread_scratch(struct thread *thread, size_t size)
 {
     if (thread == &overflow_thread)
         return own_memory(size);
     if (size > thread->scratch_size) {
-        free_scratch(thread);
+        if (thread->scratch)
+            own(munmap, thread->scratch, thread->scratch_size);
         thread->scratch = own_memory(size);
         thread->scratch_size = thread->scratch ? size : 0;
     }
     return thread->scratch;
 }
 
-/* An entry keeps its stack for its next thread. One that exits is still on it, so it stays off. */
 bool hook_on_side_stack(struct frame *frame, enum call_row row)
 {
     struct thread *thread = thread_self();
@@ -140,7 +168,7 @@ bool hook_on_side_stack(struct frame *frame, enum call_row row)
 
     if (!thread->side_stack && !thread->shared)
         thread->side_stack = own_memory(SIDE_STACK_SIZE);
-    if (!thread->side_stack || thread->shared || thread->on_side_stack || row == ROW_exit)
+    if (!thread->side_stack || thread->shared || thread->on_side_stack)
         return hook(frame, row);
     thread->on_side_stack = true;
     site_makes_call = cpu_hook_on_stack(frame, row, thread->side_stack + SIDE_STACK_SIZE);
@@ -148,12 +176,13 @@ bool hook_on_side_stack(struct frame *frame, enum call_row row)
     return site_makes_call;
 }
 
-void thread_release(struct thread *thread)
+void thread_expect(uintptr_t pointer)
 {
-    if (thread->shared)
-        return;
-    free_scratch(thread);
-    thread->actor = (struct actor){0};
-    thread->wrapping.frame = 0;
-    thread->key = 0;
+    uintptr_t key = thread_key(pointer);
+    struct thread *thread = first_thread.key == key ? &first_thread : NULL;
+
+    if (!thread && other_threads)
+        thread = find_slot(slots_for(other_threads, key), key);
+    if (thread)
+        start_afresh(thread);
 }

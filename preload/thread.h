@@ -82,7 +82,7 @@ void *thread_scratch(struct thread *thread, size_t size);
  */
 bool hook_on_side_stack(struct frame *frame, enum call_row row);
 
-/* The thread is about to exit. */
-void thread_release(struct thread *thread);
+/* A new thread is about to take this thread pointer, which an earlier one may have had. */
+void thread_expect(uintptr_t pointer);
 
 #endif

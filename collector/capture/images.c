@@ -4,7 +4,8 @@
 #include <unistd.h>
 
 enum {
-    OBJECT_LIMIT = 4096
+    OBJECT_LIMIT = 4096,
+    THREAD_NOTES_LIMIT = 1024,
 };
 
 static int compare_keys(const struct image *a, const struct image *b)
@@ -124,23 +125,30 @@ struct image *images_next(const struct images *images, struct image *image)
                  : RB_MIN(images_by_key, (struct images_by_key *)&images->by_key);
 }
 
+/* No hook sees a thread exit, so the notes that were used longest ago make way. */
 struct thread_notes *image_thread(struct image *image, pid_t inner_tid, bool make)
 {
+    struct thread_notes *spare = NULL;
     struct thread_notes *thread;
+    size_t count = 0;
 
-    LIST_FOREACH (thread, &image->threads, link)
+    LIST_FOREACH (thread, &image->threads, link) {
         if (thread->inner_tid == inner_tid)
             break;
-    if (thread == LIST_FIRST(&image->threads) && thread)
+        if (++count >= THREAD_NOTES_LIMIT && !thread->own_files.directory)
+            spare = thread;
+    }
+    if (thread ? count == 0 : !make)
         return thread;
     if (thread) {
         LIST_REMOVE(thread, link);
-    } else if (make) {
+    } else {
+        if (spare)
+            free_thread(spare);
         thread = xcalloc(1, sizeof *thread);
         thread->inner_tid = inner_tid;
     }
-    if (thread)
-        LIST_INSERT_HEAD(&image->threads, thread, link);
+    LIST_INSERT_HEAD(&image->threads, thread, link);
     return thread;
 }
 

@@ -19,6 +19,7 @@ struct attempt {
     uint32_t token;
     uint16_t marks;
     uint8_t gap_after_exec; /* enum gap_cause */
+    uint8_t rounds_gone;
     bool changes_links;
     bool resolved;
     struct spot *start[2];  /* where each name starts; only until it is resolved */

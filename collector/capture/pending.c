@@ -7,12 +7,14 @@
 #include <errno.h>
 #include <linux/close_range.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
 enum {
     QUEUE_LIMIT = 4096,
     ERRNO_LIMIT = 4095,
+    ROUNDS_GONE = 2, /* after which the whole process is not just dying */
 };
 
 static bool is_access(const struct attempt *attempt)
@@ -143,7 +145,9 @@ static struct entry *find_pending(struct image *image, const struct record *reco
     struct entry *entry;
 
     LIST_FOREACH (entry, &image->pending, in_image)
-        if (entry->attempt.token == record->token && entry->attempt.inner_tid == record->tid)
+        if (entry->attempt.inner_tid == record->tid &&
+            (entry->attempt.token == record->token ||
+             (record->token == TOKEN_INNERMOST && !(entry->attempt.marks & MARK_ASYNCHRONOUS))))
             break;
     return entry;
 }
@@ -292,6 +296,24 @@ void pending_resolve_all(struct tree *tree, struct image *image, pid_t inner_tid
     LIST_FOREACH (entry, &image->pending, in_image)
         if (entry->attempt.inner_tid == inner_tid)
             entry->attempt.changes_links = true;
+}
+
+/* A thread that is gone from a process that lives was cancelled. The ptrace engine sees it exit. */
+void pending_cancel_of_dead_threads(struct tree *tree)
+{
+    struct entry *entry;
+    struct entry *next;
+
+    TAILQ_FOREACH_SAFE (entry, &tree->journal.slow, link, next) {
+        const struct attempt *attempt = &entry->attempt;
+        struct image *image = entry->image;
+        bool gone = !(attempt->marks & MARK_ASYNCHRONOUS) && attempt->call->action != ACTION_EXEC &&
+                    tgkill(image->process.pid, entry->event.tid, 0) != 0 && errno == ESRCH;
+
+        if (gone && image->status == STATUS_UNKNOWN && !image->rounds_dead &&
+            ++entry->attempt.rounds_gone > ROUNDS_GONE)
+            pending_finish(tree, entry, -ECANCELED);
+    }
 }
 
 void pending_store_older(struct tree *tree, int64_t time)

@@ -7,7 +7,7 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
-#define STRANGER_INTERVAL (500 * MILLISECOND)
+#define RARE_INTERVAL (250 * MILLISECOND)
 
 enum {
     BATCH = 256,
@@ -16,7 +16,7 @@ enum {
 
 struct sweep {
     int epoll;
-    int64_t last_eviction;
+    int64_t last_rare_look;
 };
 
 struct sweep *sweep_open(void)
@@ -67,9 +67,10 @@ void sweep_look(struct sweep *sweep, struct tree *tree, int64_t time)
                 image->rounds_dead = 1;
         }
     } while (count == BATCH);
-    if (tree->time - sweep->last_eviction > STRANGER_INTERVAL) {
+    if (tree->time - sweep->last_rare_look > RARE_INTERVAL) {
         drain_evict_strangers(tree->drain, is_live, tree);
-        sweep->last_eviction = tree->time;
+        pending_cancel_of_dead_threads(tree);
+        sweep->last_rare_look = tree->time;
     }
 }
 

@@ -81,6 +81,8 @@ void pending_leave(struct tree *tree, struct image *image);
 /* Resolves all pending calls now, since the thread is about to change where paths lead. */
 void pending_resolve_all(struct tree *tree, struct image *image, pid_t inner_tid);
 
+void pending_cancel_of_dead_threads(struct tree *tree);
+
 /* Stores the calls that have been pending since before `time` as unfinished. */
 void pending_store_older(struct tree *tree, int64_t time);
 

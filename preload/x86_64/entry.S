@@ -1,6 +1,7 @@
 /* The ways into the shim: from a trampoline, from a wrapped symbol and from the collector. */
 
 #define RED_ZONE 128
+#define PC_RELATIVE 0x1b
 #define SYSCALL_LIMIT 512
 
 	/* Tells the planner to leave this file alone. */
@@ -38,6 +39,7 @@
  */
 	.macro hook name, in_place, handler
 	function \name
+	.cfi_personality PC_RELATIVE, hook_personality
 	.cfi_def_cfa_offset RED_ZONE + 8
 	.cfi_register %rip, %rcx
 	save %rcx

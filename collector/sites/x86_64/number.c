@@ -26,7 +26,7 @@ static bool is_in_table(uint32_t number, bool is_32_bit)
     if (number >= CALL_SYSCALL_LIMIT)
         return false;
     if (!is_32_bit)
-        return call_find(number);
+        return call_needs_hook(number);
     for (size_t row = ROW_NONE + 1; row < ROW_LIMIT; row++)
         if (call_table[row].i386 == (int)number)
             return true;
