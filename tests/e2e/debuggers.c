@@ -74,3 +74,11 @@ Test(debuggers, valgrind_runs_under_the_engine)
 
     ASSERT_ONCE(complete_log(job), .syscall = "access", .arg = "seen");
 }
+
+Test(debuggers, valgrind_below_a_parent_under_the_engine)
+{
+    struct job *job = SAME(subject("exec_ways.i386"), "plainly", require_program("valgrind"), "-q",
+                           subject("portable"), "leaf", "seen");
+
+    ASSERT_ONCE(complete_log(job), .syscall = "access", .arg = "seen");
+}

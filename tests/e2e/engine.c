@@ -21,8 +21,10 @@ Test(engine, static_i386)
     assert_tour(SAME(subject("portable.i386-static"), "tour"));
 }
 
-Test(engine, x86_64_child_of_i386)
+Test(engine, hands_back_to_the_shim_at_an_exec)
 {
+    assert_ended_under_ptrace(
+        SAME(subject("exec_ways.i386"), "plainly", subject("portable"), "tracer"), false);
     assert_tour(SAME(subject("exec_ways.i386"), "from_thread", subject("portable"), "tour"));
 }
 
@@ -190,4 +192,10 @@ Test(engine, lets_go_of_what_outlives_the_command)
     ASSERT_SOME(log_of_success(job), .type = "gap");
     SH(": >fifo");
     WAIT_UNTIL(strstr(job_output(job), "TracerPid:\t0\n"));
+}
+
+Test(engine, keeps_a_process_whose_filter_the_shim_has_not_seen)
+{
+    assert_ended_under_ptrace(
+        TRACED(subject("denying.i386"), "taking_descriptors", subject("portable"), "tracer"), true);
 }

@@ -1,4 +1,5 @@
 /* `denying WHAT CMD...` runs CMD as a restrictive host would. */
+// variants: i386
 #include "scenario.h"
 
 #include <linux/filter.h>

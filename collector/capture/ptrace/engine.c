@@ -103,7 +103,7 @@ static bool read_wait4(struct thread *thread, pid_t pid, struct record_reaped *r
 static void report_wait(struct thread *thread, int64_t result)
 {
     struct record_reaped reaped = {0};
-    if (result < 0 || thread->process->foreign_pids)
+    if (result < 0 || thread->process->pid_namespace != thread->tracer->pid_namespace)
         return;
     if (thread->invocation.call->id == CALL_waitid ? read_waitid(thread, &reaped)
                                                    : read_wait4(thread, result, &reaped))

@@ -1,31 +1,49 @@
 #include "capture/ptrace/escort.h"
 
 #include "capture/ptrace/family.h"
+#include "capture/ptrace/proc.h"
+#include <elf.h>
 #include <string.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static void stay(struct thread *thread)
 {
     ptrace(PTRACE_SETOPTIONS, thread->tid, 0, ENGINE_OPTIONS);
-    process_add_thread(process_new(thread->tracer, thread->tid, thread->handover.previous), thread);
-    family_greet_image(thread);
+    family_start_image(thread, thread->handover.previous);
     thread_resume(thread, 0);
+}
+
+/*
+ * A shim that starts below the engine knows nothing of the process's past: its seccomp filters and
+ * its pid namespaces. Nor may memory that the whole run can write get into a privileged program.
+ */
+static bool may_hand_back(const struct thread *thread)
+{
+    pid_t pid = thread->tid;
+    return !thread->tracer->host.ptrace_only &&
+           thread_status_of(pid).filters == thread_status_of(getpid()).filters &&
+           proc_namespace(pid, "pid_for_children") == thread->tracer->pid_namespace &&
+           !proc_auxiliary(pid, AT_SECURE);
 }
 
 void escort_at_exec(struct thread *thread)
 {
     const struct tracer *tracer = thread->tracer;
-    thread->in_call = false;
-    if (thread->handover.flags & HANDOVER_STAY || !tracer->bootstrap ||
-        !bootstrap_install(tracer->bootstrap, thread->tid, &thread->handover)) {
-        stay(thread);
-        return;
+    if (thread->process) {
+        thread->handover = (struct handover){.previous = thread->process->image,
+                                             .flags = may_hand_back(thread) ? HANDOVER_INTERPRETED
+                                                                            : HANDOVER_STAY};
+        thread_leave_process(thread);
     }
+    thread->in_call = false;
     thread->phase = PHASE_BOOTSTRAP;
-    thread_resume(thread, 0);
+    if (thread->handover.flags & HANDOVER_STAY || !tracer->bootstrap ||
+        !bootstrap_install(tracer->bootstrap, thread->tid, &thread->handover))
+        stay(thread);
+    else
+        thread_resume(thread, 0);
 }
 
 static bool send_descriptor(int socket, int fd)
@@ -53,16 +71,13 @@ static bool supply_bootstrap(const struct thread *thread, uint64_t stack_pointer
     return sent;
 }
 
+/* The stops are the exec's return, and then the two of the socketpair. */
 void escort_at_syscall(struct thread *thread, const struct __ptrace_syscall_info *stop)
 {
-    if (stop->op == PTRACE_SYSCALL_INFO_ENTRY) {
-        thread->in_call = thread->phase == PHASE_BOOTSTRAP || stop->entry.nr == SYS_execve ||
-                          stop->entry.nr == SYS_execveat;
+    if (!thread->in_call) {
+        thread->in_call = stop->op == PTRACE_SYSCALL_INFO_ENTRY;
         thread_resume(thread, 0);
-    } else if (!thread->in_call) {
-        thread_resume(thread, 0);
-    } else if (thread->phase == PHASE_BEFORE_EXEC ||
-               (stop->exit.rval == 0 && supply_bootstrap(thread, stop->stack_pointer))) {
+    } else if (stop->exit.rval == 0 && supply_bootstrap(thread, stop->stack_pointer)) {
         thread_let_go(thread, 0);
     } else {
         stay(thread);

@@ -1,4 +1,4 @@
-/* Stays with one thread from just before its exec until the shim is on its way in. */
+/* At each exec of a tracee, brings the shim in and lets go, or else has the engine go on. */
 #ifndef FSTRACE_CAPTURE_PTRACE_ESCORT_H
 #define FSTRACE_CAPTURE_PTRACE_ESCORT_H
 

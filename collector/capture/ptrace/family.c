@@ -32,7 +32,6 @@ bool family_take_over(struct tracer *tracer, pid_t pid, uint32_t image)
     if (!tasks)
         return false;
     struct process *process = process_new(tracer, pid, image);
-    process->foreign_pids = thread_status_of(pid).depth > 0;
     bool contested = false;
     /* Until it is seized, a thread can start others unseen. */
     for (bool found = true; found; rewinddir(tasks)) {
@@ -61,10 +60,9 @@ static uint32_t submit_fork(const struct thread *parent)
     return fork.child;
 }
 
-static void start_process(struct thread *child, uint32_t parent, uint32_t image, bool foreign_pids)
+static void start_process(struct thread *child, uint32_t parent, uint32_t image)
 {
     process_add_thread(process_new(child->tracer, child->tid, image), child);
-    child->process->foreign_pids = foreign_pids;
     struct record_birth birth = {.parent = parent, .pid = child->tid};
     thread_submit(child, &birth.head, RECORD_BIRTH, sizeof birth);
 }
@@ -81,7 +79,7 @@ void family_at_clone(struct thread *parent, pid_t tid)
         if (status.pid == parent->process->pid) {
             process_add_thread(parent->process, child);
         } else {
-            start_process(child, parent->process->image, submit_fork(parent), status.depth > 0);
+            start_process(child, parent->process->image, submit_fork(parent));
             memcpy(child->process->known_descriptors, parent->process->known_descriptors,
                    sizeof parent->process->known_descriptors);
         }
@@ -89,25 +87,21 @@ void family_at_clone(struct thread *parent, pid_t tid)
     thread_set_cloning(parent, false);
 }
 
-void family_greet_image(struct thread *thread)
+void family_start_image(struct thread *thread, uint32_t previous)
 {
     const struct tracer_host *host = &thread->tracer->host;
-    struct process *process = thread->process;
     union {
         struct record_hello hello;
         char space[sizeof(struct record_hello) + RECORD_ARGUMENTS_LIMIT + sizeof(uint64_t)];
     } buffer;
     struct record_hello *hello = &buffer.hello;
-    *hello = (struct record_hello){.previous = process->image, .pid = process->pid};
+    *hello = (struct record_hello){.previous = previous, .pid = thread->tid};
     hello->length = proc_read(thread->tid, "cmdline", hello->text, RECORD_ARGUMENTS_LIMIT);
     if (hello->length > 0)
         hello->text[hello->length - 1] = '\0';
 
-    process->image = host->new_image(host->context);
-    process->foreign_pids = thread_status_of(thread->tid).depth > 0;
-    process->unreadable = process->named_ring_gap = false;
-    rings_forget(&process->rings, free);
-    memset(process->known_descriptors, 0, sizeof process->known_descriptors);
+    process_add_thread(process_new(thread->tracer, thread->tid, host->new_image(host->context)),
+                       thread);
     thread->in_call = false;
     thread_submit(thread, &hello->head, RECORD_HELLO,
                   offsetof(struct record_hello, text) + hello->length);
@@ -180,7 +174,7 @@ static void adopt(struct thread *child)
     if (process) {
         process_add_thread(process, child);
     } else if (status.pid == child->tid && tracer->lost_child) {
-        start_process(child, tracer->lost_parent, tracer->lost_child, status.depth > 0);
+        start_process(child, tracer->lost_parent, tracer->lost_child);
         tracer->lost_child = 0;
     }
 }

@@ -10,8 +10,8 @@ bool family_take_over(struct tracer *tracer, pid_t pid, uint32_t image);
 /* `parent` is stopped at the event of a clone that made `tid`. */
 void family_at_clone(struct thread *parent, pid_t tid);
 
-/* Announces the image that the thread has just made by exec. */
-void family_greet_image(struct thread *thread);
+/* Puts a thread that has just made an exec under the engine, and announces its new image. */
+void family_start_image(struct thread *thread, uint32_t previous);
 
 /* Frees a thread that has ended with this wait status. */
 void family_at_death(struct thread *thread, int status);

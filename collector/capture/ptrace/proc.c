@@ -1,9 +1,11 @@
 #include "capture/ptrace/proc.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -28,26 +30,34 @@ size_t proc_read(pid_t tid, const char *name, void *to, size_t size)
     return got > 0 ? got : 0;
 }
 
-size_t proc_read_link(pid_t tid, const char *name, char *to, size_t size)
+uint64_t proc_auxiliary(pid_t pid, uint64_t type)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", tid, name);
-    ssize_t length = readlink(path, to, size);
-    return length > 0 ? length : 0;
+    Elf64_auxv_t vector[64];
+    size_t count = proc_read(pid, "auxv", vector, sizeof vector) / sizeof *vector;
+    for (size_t i = 0; i < count; i++) {
+        if (vector[i].a_type == type)
+            return vector[i].a_un.a_val;
+    }
+    return 0;
 }
 
-/* The last of the first `limit` numbers on the line, and how many came before it. */
-static long field(const char *status, const char *label, unsigned limit, unsigned *skipped)
+ino_t proc_namespace(pid_t tid, const char *name)
+{
+    char path[64];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/ns/%s", tid, name);
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+/* The last of the first `limit` numbers on the line. */
+static long field(const char *status, const char *label, unsigned limit)
 {
     char *at = strstr(status, label);
+    long value = 0;
     if (!at)
         return 0;
-    long value = strtol(at + strlen(label), &at, 10);
-    unsigned count = 1;
-    for (; count < limit && *at == '\t'; count++)
+    for (at += strlen(label); limit > 0 && *at == '\t'; limit--)
         value = strtol(at, &at, 10);
-    if (skipped)
-        *skipped = count - 1;
     return value;
 }
 
@@ -55,13 +65,13 @@ struct thread_status thread_status_of(pid_t tid)
 {
     char text[STATUS_LIMIT];
     text[proc_read(tid, "status", text, sizeof text - 1)] = '\0';
-    struct thread_status status = {
-        .pid = field(text, "\nTgid:", 1, NULL),
-        .tracer = field(text, "\nTracerPid:", 1, NULL),
-        .uid = field(text, "\nUid:", 2, NULL),
-        .gid = field(text, "\nGid:", 2, NULL),
-        .no_new_privs = field(text, "\nNoNewPrivs:", 1, NULL),
+    return (struct thread_status){
+        .pid = field(text, "\nTgid:", 1),
+        .tracer = field(text, "\nTracerPid:", 1),
+        .uid = field(text, "\nUid:", 2),
+        .gid = field(text, "\nGid:", 2),
+        .no_new_privs = field(text, "\nNoNewPrivs:", 1),
+        .own_tid = field(text, "\nNSpid:", ~0U),
+        .filters = field(text, "\nSeccomp_filters:", 1),
     };
-    status.own_tid = field(text, "\nNSpid:", ~0U, &status.depth);
-    return status;
 }

@@ -3,28 +3,18 @@
 #include "capture/ptrace/family.h"
 #include "capture/ptrace/proc.h"
 #include <sched.h>
-#include <stdio.h>
-#include <sys/stat.h>
-
-static ino_t pid_namespace_of(pid_t tid)
-{
-    char path[64];
-    struct stat status;
-    snprintf(path, sizeof path, "/proc/%d/ns/pid", tid);
-    return stat(path, &status) == 0 ? status.st_ino : 0;
-}
 
 /* The tracee that `asker` knows as `tid`. */
 static struct thread *find_as_seen_by(const struct thread *asker, pid_t tid)
 {
-    if (!asker->process->foreign_pids)
+    ino_t namespace = asker->process->pid_namespace;
+    if (namespace == asker->tracer->pid_namespace)
         return thread_find(asker->tracer, tid);
-    ino_t namespace = pid_namespace_of(asker->tid);
     for (int i = 0; i < THREAD_BUCKETS; i++) {
         struct thread *thread;
         LIST_FOREACH (thread, &asker->tracer->buckets[i], bucket) {
-            if (thread_status_of(thread->tid).own_tid == tid &&
-                pid_namespace_of(thread->tid) == namespace)
+            if (thread->process && thread->process->pid_namespace == namespace &&
+                thread_status_of(thread->tid).own_tid == tid)
                 return thread;
         }
     }

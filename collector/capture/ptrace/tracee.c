@@ -1,5 +1,6 @@
 #include "capture/ptrace/tracee.h"
 
+#include "capture/ptrace/proc.h"
 #include "trace/clock.h"
 #include "trace/memory.h"
 #include <fcntl.h>
@@ -35,6 +36,19 @@ struct thread *thread_add(struct tracer *tracer, pid_t tid, enum phase phase)
     return thread;
 }
 
+void thread_leave_process(struct thread *thread)
+{
+    struct process *process = thread->process;
+    if (!process)
+        return;
+    thread->process = NULL;
+    LIST_REMOVE(thread, sibling);
+    if (LIST_EMPTY(&process->threads)) {
+        rings_forget(&process->rings, free);
+        free(process);
+    }
+}
+
 void thread_remove(struct thread *thread)
 {
     thread_unhold(thread);
@@ -42,13 +56,7 @@ void thread_remove(struct thread *thread)
     errand_end(thread->errand);
     LIST_REMOVE(thread, bucket);
     thread->tracer->thread_count--;
-    if (thread->process) {
-        LIST_REMOVE(thread, sibling);
-        if (LIST_EMPTY(&thread->process->threads)) {
-            rings_forget(&thread->process->rings, free);
-            free(thread->process);
-        }
-    }
+    thread_leave_process(thread);
     free(thread);
 }
 
@@ -69,6 +77,7 @@ struct process *process_new(struct tracer *tracer, pid_t pid, uint32_t image)
     process->tracer = tracer;
     process->pid = pid;
     process->image = image;
+    process->pid_namespace = proc_namespace(pid, "pid");
     return process;
 }
 
@@ -105,7 +114,8 @@ void thread_resume(struct thread *thread, int signal)
     if (thread_is_leaving(thread))
         thread_let_go(thread, signal);
     else
-        ptrace(PTRACE_SYSCALL, thread->tid, 0, (long)signal);
+        ptrace(thread->phase == PHASE_BEFORE_EXEC ? PTRACE_CONT : PTRACE_SYSCALL, thread->tid, 0,
+               (long)signal);
 }
 
 void thread_hold(struct thread *thread)

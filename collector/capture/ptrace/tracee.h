@@ -28,9 +28,9 @@ struct process {
     LIST_HEAD(, thread) threads;
     pid_t pid;
     uint32_t image;
-    bool foreign_pids;
-    bool leaving;    /* each thread is let go at its next stop */
-    bool unreadable; /* its memory is denied to us, and the gap is named */
+    ino_t pid_namespace; /* 0 if unknown */
+    bool leaving;        /* each thread is let go at its next stop */
+    bool unreadable;     /* its memory is denied to us, and the gap is named */
     bool named_ring_gap;
     struct rings rings;
     uint8_t known_descriptors[KNOWN_DESCRIPTOR_LIMIT / 8];
@@ -84,6 +84,7 @@ struct tracer {
     unsigned thread_count;
     unsigned cloning_count;
     bool closing;
+    ino_t pid_namespace;
 
     /* The last process that was killed in a clone, whose child nobody will report. */
     uint32_t lost_parent;
@@ -100,7 +101,8 @@ struct tracer {
 struct thread *thread_find(const struct tracer *tracer, pid_t tid);
 struct thread *thread_add(struct tracer *tracer, pid_t tid, enum phase phase);
 
-/* Forgets a thread, and its process with the last one. */
+/* A process is freed with its last thread. */
+void thread_leave_process(struct thread *thread);
 void thread_remove(struct thread *thread);
 
 /* An exec by another thread than the leader gives that thread the leader's id. */

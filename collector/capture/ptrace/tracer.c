@@ -2,6 +2,7 @@
 #include "capture/ptrace/engine.h"
 #include "capture/ptrace/escort.h"
 #include "capture/ptrace/family.h"
+#include "capture/ptrace/proc.h"
 
 #include "trace/memory.h"
 #include <fcntl.h>
@@ -21,6 +22,7 @@ struct tracer *tracer_open(const struct tracer_host *host)
     struct tracer *tracer = xcalloc(1, sizeof *tracer);
     tracer->host = *host;
     tracer->pagemap = -1;
+    tracer->pid_namespace = proc_namespace(getpid(), "pid");
     tracer->shim_fd = open(host->shim_path, O_RDONLY | O_CLOEXEC);
     tracer->bootstrap = bootstrap_new(tracer->shim_fd);
     return tracer;
@@ -32,11 +34,10 @@ bool tracer_escort(struct tracer *tracer, pid_t tid, const struct handover *hand
     if (!thread) {
         if (ptrace(PTRACE_SEIZE, tid, 0, ESCORT_OPTIONS) < 0)
             return false;
-        /* Only syscall stops show an exec that fails, and only a stopped thread takes that order.
-         */
-        ptrace(PTRACE_INTERRUPT, tid, 0, 0);
         thread = thread_add(tracer, tid, PHASE_BEFORE_EXEC);
     }
+    if (thread->phase == PHASE_WITHDRAWN)
+        thread->phase = PHASE_BEFORE_EXEC;
     thread->handover = *handover;
     return true;
 }
@@ -104,12 +105,7 @@ static void at_exec(struct tracer *tracer, pid_t pid)
     if (!thread)
         return;
     thread_rename(thread, pid);
-    if (!thread->process) {
-        escort_at_exec(thread);
-        return;
-    }
-    family_greet_image(thread);
-    thread_resume(thread, 0);
+    escort_at_exec(thread);
 }
 
 static void at_stop(struct thread *thread, int event, int signal)

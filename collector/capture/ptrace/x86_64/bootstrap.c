@@ -209,24 +209,13 @@ struct bootstrap *bootstrap_new(int fd)
     return bootstrap;
 }
 
-static uint64_t vdso_of(pid_t pid)
-{
-    Elf64_auxv_t vector[64];
-    size_t count = proc_read(pid, "auxv", vector, sizeof vector) / sizeof *vector;
-    for (size_t i = 0; i < count; i++) {
-        if (vector[i].a_type == AT_SYSINFO_EHDR)
-            return vector[i].a_un.a_val;
-    }
-    return 0;
-}
-
 bool bootstrap_install(const struct bootstrap *bootstrap, pid_t pid,
                        const struct handover *handover)
 {
     struct user_regs_struct registers;
     if (ptrace(PTRACE_GETREGS, pid, 0, &registers) < 0 || registers.cs != CODE_SEGMENT_64)
         return false;
-    uint64_t vdso = vdso_of(pid);
+    uint64_t vdso = proc_auxiliary(pid, AT_SYSINFO_EHDR);
     if (!vdso)
         return false;
     uint64_t start = vdso + bootstrap->vdso_offset;
