@@ -186,16 +186,15 @@ static void find_code(struct image *image, const Elf64_Ehdr *elf)
     struct spans described = {0};
     struct spans code = {0};
     read_sections(image, elf, &described, &code);
-    bool entry_outside = image->has_entry && !spans_at(&code, image->entry);
+    bool is_program = image->fixed || image->interpreter.size > 0;
+    bool entry_outside = is_program && image->has_entry && !spans_at(&code, image->entry);
     for (size_t i = 0; i < image->segment_count; i++) {
         const struct plan_segment *segment = &image->segments[i];
         struct span span = {segment->address, segment->address + segment->size};
-        bool runnable = image->fixed || image->interpreter.size > 0 || code.count == 0;
-        if (runnable && entry_outside && span_holds(span, image->entry))
-            add_code(image, span);
-        else if (spans_overlap(&described, span))
+        bool belied = code.count == 0 || (entry_outside && span_holds(span, image->entry));
+        if (!belied && spans_overlap(&described, span))
             add_code_sections(image, span, &code);
-        else if (described.count == 0 || segment->size <= UNDESCRIBED_SEGMENT_LIMIT)
+        else if (belied || segment->size <= UNDESCRIBED_SEGMENT_LIMIT)
             add_code(image, span);
     }
     free(described.items);
@@ -235,7 +234,7 @@ static void read_script(struct image *image)
 {
     char line[SHEBANG_LIMIT + 1] = {0};
     struct slice start = slice_part(image->file, 0, SHEBANG_LIMIT);
-    memcpy(line, start.bytes, start.size);
+    slice_read(start, 0, line, start.size);
     size_t word = 2 + strspn(line + 2, " \t");
     image->kind = PLAN_SCRIPT;
     image->interpreter = slice_part(start, word, strcspn(line + word, " \t\n"));

@@ -88,9 +88,10 @@ Test(planner, raw_code_is_one_segment_that_is_entered_at_its_start)
 Test(planner, a_site_is_found_at_every_offset_in_a_vector)
 {
     for (size_t before = 0; before < 200; before++) {
+        static const uint8_t stub[] = OPEN_STUB;
         uint8_t code[256];
         memset(code, 0x50, before); /* push %rax */
-        memcpy(code + before, OPEN_STUB, 8);
+        memcpy(code + before, stub, sizeof stub);
         const struct plan *plan = plan_of(code, before + 7);
         cr_assert_eq(plan->patch_count, 1);
         cr_assert_eq(plan_patches(plan)->address, before);

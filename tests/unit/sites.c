@@ -132,6 +132,15 @@ Test(numbers, one_way_with_a_number_of_the_table_is_enough)
                           "mov $2, %r9d; jmp 1b"));
 }
 
+Test(numbers, code_that_nothing_is_seen_to_reach_may_have_any_number)
+{
+
+    assert_sound(
+        FUNCTION("jmp *%rdx; .p2align 4; 1: mov %ebx, %eax; PATCH; mov $0, %esi; syscall; jmp 1b"));
+    assert_sound(FUNCTION("mov $1, %ebx;  jmp 1f; .p2align 4; xor %esi, %esi;"
+                          "1: mov %ebx, %eax; PATCH; mov $0, %esi; syscall; ret"));
+}
+
 Test(numbers, the_32_bit_entries_have_their_own_table_and_no_patch)
 {
     assert_sound(FUNCTION("mov $4, %eax; int $0x80; ret"));
@@ -221,6 +230,7 @@ Test(evidence, tables_among_the_code_are_data)
 {
     assert_sound(".rept 40; .byte 0, 5, 10, 15, 5, 9, 14, 3, 0xcd, 0x80, 15, 0x34; .endr");
     assert_sound(".rept 40; .quad 0x050f, 1000, 0x80cd; .endr");
+    assert_sound(FUNCTION("jmp 1f; .quad 0x050f, 1000, 0x80cd, 0; 1: ret"));
 }
 
 Test(evidence, what_known_code_reaches_is_code)

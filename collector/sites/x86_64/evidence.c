@@ -2,6 +2,7 @@
 
 enum {
     FIRST_RADIUS = 128,
+    GLANCE_RADIUS = 256,
     /* Random bytes give an odd instruction in every four or so, and few moves. */
     PROGRAM_LIKE_INSTRUCTIONS = 40,
     PROGRAM_LIKE_MOVES = 8,
@@ -37,10 +38,9 @@ static bool calls_code(const struct graph *graph, struct instruction call)
            regions_at(&graph->image->code, call.target);
 }
 
-static struct stretch measure(const struct graph *graph, uint64_t address, uint64_t radius)
+static struct stretch measure(const struct graph *graph, uint64_t address, struct span span)
 {
-    const struct region *code = regions_at(&graph->image->code, address);
-    struct span span = span_clip(span_around(address, radius), code->span);
+    span = span_clip(span, regions_at(&graph->image->code, address)->span);
     struct stretch stretch = {0};
     for (struct instruction at = decode_holder(graph->decoder, span.start);
          at.address < span.end && !stretch.cut_after;
@@ -74,7 +74,7 @@ static bool is_convincing(struct stretch stretch)
 static struct stretch survey(const struct graph *graph, uint64_t address)
 {
     for (uint64_t radius = FIRST_RADIUS;; radius *= 2) {
-        struct stretch stretch = measure(graph, address, radius);
+        struct stretch stretch = measure(graph, address, span_around(address, radius));
         if (is_convincing(stretch) || (stretch.cut_before && stretch.cut_after) ||
             radius == EVIDENCE_RADIUS)
             return stretch;
@@ -89,11 +89,15 @@ static bool leads_to(const struct graph *graph, struct instruction from, uint64_
              is_in_function(graph, from.address) && !is_in_function(graph, address));
 }
 
-static bool is_known_code(const struct graph *graph, struct instruction from, uint64_t address)
+static bool is_known_code(const struct graph *graph, struct instruction from, uint64_t address,
+                          uint64_t site)
 {
+    const struct span *function = spans_at(&graph->marks->functions, from.address);
+    if (function)
+        return !span_holds(*function, site);
     bool is_far = !span_holds(span_around(address, SHORT_REACH + 2), from.address);
-    return is_in_function(graph, from.address) ||
-           (is_far && is_program_like(measure(graph, from.address, 2 * FIRST_RADIUS)));
+    return is_far &&
+           is_program_like(measure(graph, from.address, span_around(from.address, GLANCE_RADIUS)));
 }
 
 /* Whether direct control flow leads to the site from what is known to be code. */
@@ -109,7 +113,7 @@ static bool is_reached(const struct graph *graph, uint64_t site)
         for (const struct instruction *from = ways.from; from < ways.from + ways.count; from++) {
             if (!leads_to(graph, *from, seen[i]))
                 continue;
-            if (is_known_code(graph, *from, seen[i]))
+            if (is_known_code(graph, *from, seen[i], site))
                 return true;
             size_t index = 0;
             while (index < count && seen[index] != from->address)
@@ -143,13 +147,22 @@ static bool is_stub_like(const struct graph *graph, uint64_t site)
     return false;
 }
 
+/* Assembly may keep a table between the instructions of a function. */
+static bool is_table_in_function(const struct graph *graph, uint64_t site)
+{
+    struct span function = *spans_at(&graph->marks->functions, site);
+    struct stretch stretch =
+        measure(graph, site, span_clip(span_around(site, GLANCE_RADIUS), function));
+    return (stretch.cut_before || stretch.cut_after) && !is_program_like(stretch) &&
+           !is_stub_like(graph, site) && !is_reached(graph, site);
+}
+
 enum verdict judge_site(const struct graph *graph, uint64_t site, struct numbers numbers)
 {
     if (spans_at(&graph->marks->objects, site))
-        return !is_in_function(graph, site) && is_reached(graph, site) ? VERDICT_CODE
-                                                                       : VERDICT_DATA;
+        return is_reached(graph, site) ? VERDICT_CODE : VERDICT_DATA;
     if (is_in_function(graph, site))
-        return VERDICT_CODE;
+        return !numbers.in_table && is_table_in_function(graph, site) ? VERDICT_DATA : VERDICT_CODE;
     struct stretch stretch = survey(graph, site);
     if (is_convincing(stretch) || is_reached(graph, site))
         return VERDICT_CODE;

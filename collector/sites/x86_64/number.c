@@ -3,6 +3,7 @@
 
 enum {
     QUESTION_LIMIT = 512,
+    PADDING_LIMIT = 16,
     /* r8 to r11, in which no compiled function leaves a result for its caller */
     NO_RESULT = 0x0f00,
 };
@@ -16,6 +17,7 @@ struct question {
 struct search {
     const struct graph *graph;
     bool is_32_bit;
+    bool has_constant;
     struct numbers numbers;
     struct question questions[QUESTION_LIMIT];
     size_t count;
@@ -69,24 +71,41 @@ static struct effect effect_on_the_way(const struct graph *graph, struct instruc
 static void follow(struct search *search, struct instruction from, struct question question)
 {
     struct effect effect = effect_on_the_way(search->graph, from, question);
-    if (effect.kind == EFFECT_UNKNOWN)
-        search->numbers.unknown = true;
-    else if (effect.kind == EFFECT_CONSTANT)
+    search->numbers.unknown |= effect.kind == EFFECT_UNKNOWN;
+    if (effect.kind == EFFECT_CONSTANT) {
+        search->has_constant = true;
         search->numbers.in_table |= is_in_table(effect.constant, search->is_32_bit);
-    else
-        for (unsigned source = 0; source < REGISTER_COUNT; source++)
-            if (effect.sources >> source & 1)
-                ask(search, from.address, source);
+    }
+    for (unsigned source = 0; source < REGISTER_COUNT; source++)
+        if (effect.sources >> source & 1)
+            ask(search, from.address, source);
 }
 
+static bool is_dead_padding(const struct graph *graph, uint64_t address)
+{
+    for (int step = 0; step < PADDING_LIMIT && is_padding_in_function(graph, address); step++) {
+        struct ways ways;
+        graph_ways_to(graph, address, &ways);
+        if (ways.open || ways.count != 1)
+            return !ways.open && ways.count == 0;
+        address = ways.from[0].address;
+    }
+    return false;
+}
+
+/* An instruction to which no way is known is reached by one that is not, such as an exception. */
 static void answer(struct search *search, struct question question)
 {
     struct ways ways;
     graph_ways_to(search->graph, question.address, &ways);
-    if (ways.open || (ways.count == 0 && !is_padding_in_function(search->graph, question.address)))
-        search->numbers.unknown = true;
-    for (size_t i = 0; i < ways.count; i++)
+    bool reached = false;
+    for (size_t i = 0; i < ways.count; i++) {
+        if (is_dead_padding(search->graph, ways.from[i].address))
+            continue;
+        reached = true;
         follow(search, ways.from[i], question);
+    }
+    search->numbers.unknown |= ways.open || !reached;
 }
 
 struct numbers numbers_at(const struct graph *graph, struct instruction site)
@@ -95,10 +114,12 @@ struct numbers numbers_at(const struct graph *graph, struct instruction site)
     search.graph = graph;
     search.is_32_bit = site.flow == FLOW_SYSCALL_32;
     search.numbers = (struct numbers){false, false};
+    search.has_constant = false;
     search.count = 0;
     ask(&search, site.address, REGISTER_RAX);
     for (size_t i = 0; i < search.count && !(search.numbers.unknown && search.numbers.in_table);
          i++)
         answer(&search, search.questions[i]);
+    search.numbers.unknown |= !search.has_constant;
     return search.numbers;
 }
