@@ -29,8 +29,7 @@ enum {
 
 /* Positions count bytes since the run began. */
 struct lane {
-    _Alignas(
-        64) _Atomic uint64_t owner; /* the writer's image, and from bit 32 its tid; 0 if free */
+    _Alignas(64) _Atomic uint64_t owner; /* the writer's image in the low half; 0 if free */
     _Atomic uint64_t owner_frame;
     _Atomic uint64_t head; /* records are complete up to here */
     uint64_t limit;        /* the head may go this far without a look at the tail */

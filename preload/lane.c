@@ -49,13 +49,25 @@ static bool make_room(struct lane *lane, size_t size, bool *needs_collector)
     return true;
 }
 
-/* A thread that finds its own lock with its present frame was taken from there by longjmp. */
-static bool was_abandoned(const struct lane *lane, struct actor actor, uintptr_t frame)
+/*
+ * A thread that finds its own lock is either in a signal handler, below the locking frame, or was
+ * taken from there by longjmp. The same frame proves the jump. One below the present frame suggests
+ * it, which must do when no other lane is left.
+ */
+static bool retake(struct lane *lane, struct actor actor, uintptr_t frame, bool desperate)
 {
-    return lane->owner == (actor.image | (uint64_t)actor.tid << 32) && lane->owner_frame == frame;
+    uint64_t difference = lane->owner ^ lane_owner(actor, frame);
+    uintptr_t locked_in = lane->owner_frame;
+    bool same_frame = difference == 0 && (locked_in == frame || locked_in == 0);
+
+    if (difference << (64 - OWNER_FRAME_SHIFT) || !(same_frame || (desperate && locked_in < frame)))
+        return false;
+    lane->owner_frame = frame;
+    return true;
 }
 
-static struct lane *try_lanes(struct actor actor, size_t size, struct lane *held, uintptr_t frame)
+static struct lane *try_lanes(struct actor actor, size_t size, struct lane *held, uintptr_t frame,
+                              bool desperate)
 {
     struct lane *lanes = shim.channel->control.lanes;
     bool needs_collector = false;
@@ -67,7 +79,7 @@ static struct lane *try_lanes(struct actor actor, size_t size, struct lane *held
         lane_unlock(held);
     /* From the last, which is the least likely to be some CPU's own. */
     for (struct lane *lane = lanes + LANE_COUNT; !found && lane-- > lanes;) {
-        if (!was_abandoned(lane, actor, frame) && !lane_lock(lane, actor, frame))
+        if (!lane_lock(lane, actor, frame) && !retake(lane, actor, frame, desperate))
             continue;
         if (lane_head(lane) + size <= lane->limit)
             return lane;
@@ -84,14 +96,14 @@ static struct lane *try_lanes(struct actor actor, size_t size, struct lane *held
 struct lane *lane_search(struct actor actor, size_t size, struct lane *held, uintptr_t frame)
 {
     struct patience patience = {0};
-    struct lane *lane = try_lanes(actor, size, held, frame);
+    struct lane *lane = try_lanes(actor, size, held, frame, false);
 
     while (collector_is_alive() && !lane && patience.waited_us < ROOM_WAIT_LIMIT_US) {
         uint32_t heartbeat = shim.channel->notice.heartbeat;
 
         if (!collector_await(&shim.channel->notice.heartbeat, heartbeat, ROOM_WAIT_NS, &patience))
             break;
-        lane = try_lanes(actor, size, NULL, frame);
+        lane = try_lanes(actor, size, NULL, frame, true);
     }
     if (!lane)
         shim.channel->control.lost++;

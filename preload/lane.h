@@ -15,13 +15,21 @@ uint64_t kernel_clock(void);
 /* Finds room in any lane, waiting a bounded time for the collector. `held` is already locked. */
 struct lane *lane_search(struct actor actor, size_t size, struct lane *held, uintptr_t frame);
 
+enum {
+    OWNER_FRAME_SHIFT = 32 + 22 /* above the largest tid */
+};
+
+INLINE uint64_t lane_owner(struct actor actor, uintptr_t frame)
+{
+    return actor.image | (uint64_t)actor.tid << 32 | frame / sizeof frame << OWNER_FRAME_SHIFT;
+}
+
 INLINE bool lane_lock(struct lane *lane, struct actor actor, uintptr_t frame)
 {
     uint64_t nobody = 0;
 
     /* Acquire: pairs with the last writer's release, which covers its head and limit. */
-    if (!atomic_compare_exchange_strong_explicit(&lane->owner, &nobody,
-                                                 actor.image | (uint64_t)actor.tid << 32,
+    if (!atomic_compare_exchange_strong_explicit(&lane->owner, &nobody, lane_owner(actor, frame),
                                                  memory_order_acquire, memory_order_relaxed))
         return false;
     atomic_store_explicit(&lane->owner_frame, frame, memory_order_relaxed);
