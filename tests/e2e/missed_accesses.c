@@ -87,6 +87,11 @@ Test(missed, each_fortified_function_gives_one_record)
     check_each_wrapper("wrapped.fortified");
 }
 
+Test(missed, each_function_that_is_called_without_a_plt_gives_one_record)
+{
+    check_each_wrapper("wrapped.no-plt");
+}
+
 Test(missed, fortified_checks_still_abort)
 {
     job_expect(SAME(subject("wrapped.fortified"), "overflow"), 128 + SIGABRT);

@@ -86,3 +86,16 @@ Test(parity, fails_with_the_hooks_off)
     ASSERT_CONTAINS(job->err, "missing: openat 'in-child'");
     ASSERT_CONTAINS(job->err, " 3 missing, 0 extra");
 }
+
+/* The command replaces fstrace, so that the comparer then reads a log with one line doubled. */
+Test(parity, fails_if_a_call_is_recorded_twice)
+{
+    SH("cp %s real", fstrace_program());
+    scratch_write("doubler", "#!/bin/sh\n./real \"$@\" | sed '/\"arg\":\"doubled\"/p'\n");
+
+    struct job *job = compare(
+        ARGS("sh", "-ec", "chmod +x doubler; mv doubler $0; test ! -e doubled", fstrace_program()));
+
+    ASSERT_CONTAINS(job_expect(job, 1)->err, "'doubled'");
+    ASSERT_CONTAINS(job->err, " 0 missing, 1 extra");
+}

@@ -16,6 +16,7 @@ compile.c.static := $(CC) -static
 compile.c.static-pie := $(CC) -static-pie -fPIE
 compile.c.no-pie := $(CC) -no-pie -fno-PIE
 compile.c.fortified := $(CC) -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2
+compile.c.no-plt := $(CC) -fno-plt
 compile.c.musl := musl-gcc
 compile.c.musl-static := musl-gcc -static
 compile.c.i386 := $(CC) -m32

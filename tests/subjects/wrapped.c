@@ -1,5 +1,5 @@
 /* Calls each libc function that the shim wraps, on a path that is named after it. */
-// variants: fortified
+// variants: fortified no-plt
 #include "scenario.h"
 
 #include <dirent.h>
