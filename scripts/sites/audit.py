@@ -15,11 +15,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from listing import Line, Listing
+from listing import Line, Listing, shows_a_site
 
 CALLS = (Path(__file__).parents[2] / "include/calls.def").read_text()
 ROWS = re.findall(r"^CALL\(\w+, *(\d+), *(-?\d+),", CALLS, re.M)
-TABLE_64 = {int(number) for number, _ in ROWS if int(number) < 512}
+EXIT = 60  # never hooked; see call_needs_hook
+TABLE_64 = {int(number) for number, _ in ROWS if int(number) < 512} - {EXIT}
 TABLE_32 = {int(number) for _, number in ROWS}
 PT_LOAD, PF_X, PLAN_UNSOUND = 1, 1, 1
 JUMP_LENGTH = 5
@@ -121,6 +122,8 @@ def audit(show_plan: str, path: Path, counts: Counter[str]) -> None:
     if not (plan.hooks or plan.unsound or may_hold_a_site(path)):
         return
     counts["files disassembled"] += 1
+    if not (plan.hooks or plan.unsound or shows_a_site(path)):
+        return
     listing = Listing(path)
     findings = {site: judge_hook(listing, site, plan) for site in plan.hooks}
     for site in listing.sites():

@@ -1,5 +1,6 @@
 """What `objdump -d` says about the system calls of a file, with no help from the planner."""
 
+import os
 import re
 import subprocess
 from collections import defaultdict
@@ -8,9 +9,10 @@ from pathlib import Path
 
 CHUNK = 1 << 24
 CONTEXT = 1 << 16  # bytes of listing that are kept on each side of a system call
-SITE = re.compile(rb"\t(?:syscall|sysenter|int +\$0x80) *\n")
+SITE_PATTERN = r"\t(?:syscall|sysenter|int +\$0x80) *"
+SITE = re.compile(SITE_PATTERN.encode() + b"\n")
 LINE = re.compile(r"^ *([0-9a-f]+):\t(?:(?:bnd|notrack|lock|rep[nz]*) )*(\S+) *([^ \n]*)", re.M)
-BRANCH = re.compile(rb"([0-9a-f]+):\t(?:bnd )?(?:j[a-z]+|call|xbegin) +(?:0x)?([0-9a-f]+)\b")
+BRANCH = re.compile(rb"\n *(\w+):\t(?:bnd )?(?:j[a-z]+|call|xbegin) +(?:0x)?([0-9a-f]+)\b")
 
 NAMES = [f"r{x}x e{x}x {x}x {x}l {x}h" for x in "abcd"]
 NAMES += [f"r{x} e{x} {x} {x}l" for x in ("si", "di", "bp", "sp")]
@@ -31,6 +33,19 @@ class Line:
     operands: str
 
 
+def disassemble(path: Path) -> subprocess.Popen[bytes]:
+    command = ["objdump", "--disassemble", "--no-show-raw-insn", "--", str(path)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE)
+
+
+def shows_a_site(path: Path) -> bool:
+    """Much quicker than a Listing."""
+    with disassemble(path) as objdump:
+        grep = ["grep", "--quiet", "--text", "--perl-regexp", SITE_PATTERN + "$"]
+        status = subprocess.run(grep, stdin=objdump.stdout, env={**os.environ, "LC_ALL": "C"})
+    return status.returncode != 1 or objdump.returncode != 0
+
+
 class Listing:
     """The instructions around each system call, and every direct branch to one of them."""
 
@@ -39,12 +54,12 @@ class Listing:
         self.before: dict[int, Line] = {}
         self.sources: dict[int, set[int]] = defaultdict(set)
         branches: list[bytes] = []
-        command = ["objdump", "--disassemble", "--no-show-raw-insn", "--", str(path)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as objdump:
+        with disassemble(path) as objdump:
             assert objdump.stdout
             text = b""
             while chunk := objdump.stdout.read(CHUNK) + objdump.stdout.readline():
-                branches.append(b" ".join(b" ".join(pair) for pair in BRANCH.findall(chunk)))
+                pairs = BRANCH.findall(b"\n" + chunk)
+                branches.append(b" ".join(b" ".join(pair) for pair in pairs))
                 text = text[-2 * CONTEXT:] + chunk
                 self._keep_context(text)
         if objdump.returncode != 0:

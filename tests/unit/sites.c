@@ -99,6 +99,8 @@ Test(patches, only_an_intact_unknown_site_before_a_return_is_called_in_place)
 Test(numbers, constants_outside_the_table_need_no_patch)
 {
     assert_sound(FUNCTION("mov $1, %eax; syscall; xor %eax, %eax; syscall; ret"));
+    /* A thread may exit without a stack. */
+    assert_sound(FUNCTION("mov $60, %eax; syscall"));
     assert_sound(FUNCTION("mov $513, %eax; syscall; ret"));
     assert_sound(FUNCTION("mov $1, %eax; je 1f; mov $202, %eax; 1: syscall; ret"));
     assert_sound(FUNCTION("mov $1, %eax; mov $202, %edx; cmove %edx, %eax; syscall; ret"));
