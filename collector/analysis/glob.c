@@ -1,9 +1,9 @@
 #include "analysis/glob.h"
 
-#include "analysis/memory.h"
 #include "analysis/wildcard.h"
+#include "trace/bytes.h"
 #include <ctype.h>
-#include <string.h>
+#include <stdlib.h>
 
 enum {
     PATTERN_LIMIT = WILDCARD_LIMIT / 2 - 8, /* quoting may double it */
@@ -72,11 +72,11 @@ static const char *take_stem(struct branch *branch, const char *names, bool quot
 static void add_branch(struct compiler *compiler, const char *base, const char *pattern)
 {
     size_t size = strlen(pattern);
-    struct branch branch = {.stem = allocate(strlen(base) + size + 3, 1)};
+    struct branch branch = {.stem = xcalloc(strlen(base) + size + 3, 1)};
     take_stem(&branch, base, false);
     const char *names = take_stem(&branch, pattern, true);
 
-    char *rest = allocate(size + sizeof "//**", 1);
+    char *rest = xcalloc(size + sizeof "//**", 1);
     char *end = rest;
     for (size_t length; *(names += strspn(names, "/")); names += length) {
         length = strcspn(names, "/");
@@ -89,7 +89,7 @@ static void add_branch(struct compiler *compiler, const char *base, const char *
         stpcpy(end, "/**");
     branch.rest = wildcard_compile(rest);
     free(rest);
-    *APPEND(compiler->glob->branches, compiler->glob->count) = branch;
+    ARRAY_PUSH(compiler->glob->branches, compiler->glob->count) = branch;
 }
 
 static void add_below(struct compiler *compiler, struct bytes base, const char *pattern,
@@ -161,7 +161,7 @@ static void add_expansions(struct compiler *compiler, const char *pattern)
 {
     char **pending = NULL;
     size_t count = 0;
-    *APPEND(pending, count) = copy_text(pattern, strlen(pattern));
+    ARRAY_PUSH(pending, count) = xstrdup(pattern);
     for (size_t i = 0; i < count; i++) {
         const char *closing = NULL;
         const char *opening = count > BRANCH_LIMIT ? NULL : find_braces(pending[i], &closing);
@@ -171,9 +171,9 @@ static void add_expansions(struct compiler *compiler, const char *pattern)
             add_anchored(compiler, pending[i]);
         for (const char *at = opening, *end; at && at != closing; at = end) {
             end = alternative_end(at + 1);
-            char *expanded = format_text("%.*s%.*s%s", (int)(opening - pending[i]), pending[i],
-                                         (int)(end - at - 1), at + 1, closing + 1);
-            *APPEND(pending, count) = expanded;
+            char *expanded = xasprintf("%.*s%.*s%s", (int)(opening - pending[i]), pending[i],
+                                       (int)(end - at - 1), at + 1, closing + 1);
+            ARRAY_PUSH(pending, count) = expanded;
         }
         free(pending[i]);
     }
@@ -183,7 +183,7 @@ static void add_expansions(struct compiler *compiler, const char *pattern)
 /* The reading in which brackets and braces are part of a name. */
 static void add_verbatim(struct compiler *compiler, const char *pattern)
 {
-    char *quoted = allocate(2 * strlen(pattern) + 1, 1);
+    char *quoted = xcalloc(2 * strlen(pattern) + 1, 1);
     char *end = quoted;
     for (const char *at = pattern; *at; *end++ = *at++)
         if (*at == '[' || (*at == '\\' && at[1]))
@@ -195,7 +195,7 @@ static void add_verbatim(struct compiler *compiler, const char *pattern)
 
 struct glob *glob_compile(const char *pattern, const struct trace_run *run, const char **error)
 {
-    struct compiler compiler = {.glob = allocate(1, sizeof(struct glob)), .run = run};
+    struct compiler compiler = {.glob = xcalloc(1, sizeof(struct glob)), .run = run};
     if (!*pattern)
         compiler.error = "the glob is empty";
     else if (strlen(pattern) > PATTERN_LIMIT)
@@ -266,4 +266,13 @@ struct bytes glob_stem(const struct glob *glob, size_t index)
 {
     const struct branch *branch = &glob->branches[index];
     return branch->length ? (struct bytes){branch->stem, branch->length} : (struct bytes){"/", 1};
+}
+
+void glob_add_literal(struct buffer *pattern, struct bytes text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if (strchr("*?[]{}\\", text.data[i]))
+            buffer_add_char(pattern, '\\');
+        buffer_add_char(pattern, text.data[i]);
+    }
 }

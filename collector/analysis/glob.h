@@ -7,7 +7,7 @@
 #ifndef FSTRACE_ANALYSIS_GLOB_H
 #define FSTRACE_ANALYSIS_GLOB_H
 
-#include "trace/event.h"
+#include "trace/bytes.h"
 
 struct glob;
 
@@ -29,5 +29,8 @@ bool glob_reaches(const struct glob *glob, struct bytes path);
 /* Each match lies at or below one of these directories, of which there are glob_stem_count. */
 size_t glob_stem_count(const struct glob *glob);
 struct bytes glob_stem(const struct glob *glob, size_t index);
+
+/* Appends `text` so that it matches only itself. */
+void glob_add_literal(struct buffer *pattern, struct bytes text);
 
 #endif

@@ -1,7 +1,8 @@
 #include "analysis/wildcard.h"
 
-#include "analysis/memory.h"
-#include <string.h>
+#include "trace/bytes.h"
+#include "trace/utf8.h"
+#include <stdlib.h>
 #include <wctype.h>
 
 enum step_type {
@@ -22,7 +23,8 @@ struct step {
 
 struct wildcard {
     char *pattern;
-    size_t count; /* of steps before STEP_END */
+    struct bytes landmark; /* a piece of the pattern that every match contains */
+    size_t count;          /* of steps before STEP_END */
     struct step steps[];
 };
 
@@ -38,23 +40,11 @@ enum {
 
 static uint32_t next_character(const char **cursor, const char *end)
 {
-    const unsigned char *at = (const unsigned char *)(*cursor)++;
-    if (*at < 0x80)
-        return *at;
-    int length = __builtin_clz(~((unsigned)*at << 24));
-    if (length < 2 || length > 4 || length > end - (const char *)at)
-        return STRAY_BYTE + *at;
-    uint32_t character = *at & (0x7fU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((at[i] & 0xc0) != 0x80)
-            return STRAY_BYTE + *at;
-        character = character << 6 | (at[i] & 0x3f);
-    }
-    static const uint32_t smallest[] = {[2] = 0x80, 0x800, 0x10000};
-    if (character < smallest[length])
-        return STRAY_BYTE + *at;
-    *cursor += length - 1;
-    return character;
+    unsigned char first = **cursor;
+    uint32_t character = first;
+    size_t size = first < 0x80 ? 1 : utf8_decode(*cursor, (size_t)(end - *cursor), &character);
+    *cursor += size ? size : 1;
+    return size ? character : (uint32_t)STRAY_BYTE + first;
 }
 
 static uint32_t next_quoted(const char **cursor)
@@ -135,10 +125,17 @@ static struct step next_step(const char **cursor)
 struct wildcard *wildcard_compile(const char *pattern)
 {
     size_t length = strlen(pattern);
-    struct wildcard *wildcard = allocate(1, sizeof *wildcard + (length + 1) * sizeof(struct step));
-    wildcard->pattern = copy_text(pattern, length);
-    for (const char *at = wildcard->pattern; *at;)
-        wildcard->steps[wildcard->count++] = next_step(&at);
+    struct wildcard *wildcard = xcalloc(1, sizeof *wildcard + (length + 1) * sizeof(struct step));
+    wildcard->pattern = xstrdup(pattern);
+    for (const char *at = wildcard->pattern, *run = at; *at;) {
+        bool quoted = *at == '\\';
+        struct step step = next_step(&at);
+        wildcard->steps[wildcard->count++] = step;
+        if (quoted || step.type != STEP_CHARACTER)
+            run = at;
+        else if ((size_t)(at - run) > wildcard->landmark.length)
+            wildcard->landmark = (struct bytes){run, (size_t)(at - run)};
+    }
     wildcard->steps[wildcard->count].type = STEP_END;
     return wildcard;
 }
@@ -203,6 +200,10 @@ bool wildcard_match(const struct wildcard *wildcard, struct bytes text, bool or_
 {
     if (wildcard->count == 2 && wildcard->steps[0].type == STEP_OPTIONAL_SLASH)
         return !text.length || *text.data == '/';
+    struct bytes landmark = wildcard->landmark;
+    if (!or_below && landmark.length &&
+        !memmem(text.data, text.length, landmark.data, landmark.length))
+        return false;
 
     struct states states[2];
     int now = 0;
