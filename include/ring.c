@@ -98,7 +98,7 @@ static void await_completion(const struct ring_user *user, struct ring *ring,
     const struct flight *twin = oldest_flight(ring, entry->user_data);
     if (twin && twin->chain != ring->chain && (token || twin->token))
         ring_host_gap(user);
-    if (!token && !twin && entry->user_data != 0)
+    if (!token && !twin && entry->user_data != 0 && !ring->polled_for)
         return;
     if (entry->flags & IOSQE_CQE_SKIP_SUCCESS || !make_room_for_flight(ring)) {
         if (token)
@@ -186,37 +186,92 @@ void ring_abandon(const struct ring_user *user, struct ring *ring)
         land(user, ring, &ring->flights[ring->first_flight]);
 }
 
-static void complete(const struct ring_user *user, struct ring *ring,
-                     const struct io_uring_cqe *completion)
+static bool read_completion(const struct ring_user *user, struct ring *ring, uint32_t place)
 {
-    struct flight *flight = oldest_flight(ring, completion->user_data);
-    if (!flight || completion->flags & IORING_CQE_F_MORE)
-        return;
-    bool opened = flight->opens && completion->res >= 0;
+    const struct io_uring_params *params = &ring->params;
+    size_t size = sizeof(struct io_uring_cqe) << !!(params->flags & IORING_SETUP_CQE32);
+    uint64_t at = params->cq_off.cqes + place % params->cq_entries * size;
+    return ring_host_read(user, &ring->completion, ring->queues + at, sizeof ring->completion);
+}
+
+/* False if the completion is of no known operation. */
+static bool complete(const struct ring_user *user, struct ring *ring)
+{
+    struct flight *flight = oldest_flight(ring, ring->completion.user_data);
+    int32_t result = ring->completion.result;
+    if (!flight || ring->completion.flags & IORING_CQE_F_MORE)
+        return flight != NULL;
+    bool opened = flight->opens && result >= 0;
     if (flight->token)
         ring_host_result(user, flight->tid, flight->token,
-                         opened && flight->direct ? RESULT_NO_DESCRIPTOR : completion->res,
+                         opened && flight->direct ? RESULT_NO_DESCRIPTOR : result,
                          opened && !flight->direct);
     land(user, ring, flight);
+    return true;
+}
+
+/* Up to the index at `offset`. Returns whether all were of known operations. */
+static bool collect(const struct ring_user *user, struct ring *ring, uint32_t offset)
+{
+    uint32_t size = ring->params.cq_entries;
+    bool all_known = true;
+    uint32_t end;
+    if (!read_index(user, ring, offset, &end) || (int32_t)(end - ring->next_completion) <= 0)
+        return true;
+    if (end - ring->next_completion > size) {
+        ring->next_completion = end - size;
+        if (ring->flight_end > 0 && user->rings->awaited)
+            ring_host_gap(user);
+    }
+    for (; ring->flight_end > 0 && ring->next_completion != end; ring->next_completion++)
+        all_known &= read_completion(user, ring, ring->next_completion) && complete(user, ring);
+    all_known &= ring->next_completion == end;
+    ring->next_completion = end;
+    return all_known;
+}
+
+/* Whether the ring's entry may be among the completions from `first` to the next. */
+static bool is_among(const struct ring_user *user, struct ring *ring, uint32_t first)
+{
+    if (ring->next_completion - first > ring->params.cq_entries)
+        return true;
+    for (; first != ring->next_completion; first++) {
+        if (read_completion(user, ring, first) &&
+            ring->completion.user_data == ring->entry.user_data)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A kernel thread takes a polled ring's submissions, so they are read after the fact. Their paths
+ * last until the program takes their completions, and an event loop first waits for those.
+ */
+static void catch_up(const struct ring_user *user, struct ring *ring)
+{
+    const struct io_uring_params *params = &ring->params;
+    uint32_t first = ring->next_completion;
+    bool all_known = collect(user, ring, params->cq_off.head);
+    bool changes_links = false;
+    uint32_t tail;
+    if (!read_index(user, ring, params->sq_off.tail, &tail))
+        return;
+    if (tail - ring->next_submission > params->sq_entries)
+        ring->next_submission = tail - params->sq_entries;
+    for (; ring->next_submission != tail; ring->next_submission++) {
+        if (read_entry(user, ring) && (all_known || !is_among(user, ring, first)) &&
+            !submit_entry(user, ring, &changes_links))
+            return;
+    }
+    collect(user, ring, params->cq_off.tail);
 }
 
 void ring_collect(const struct ring_user *user, struct ring *ring)
 {
-    const struct io_uring_params *params = &ring->params;
-    struct io_uring_cqe completion;
-    size_t size = sizeof completion << !!(params->flags & IORING_SETUP_CQE32);
-    uint32_t tail;
-    if (!ring->queues || !read_index(user, ring, params->cq_off.tail, &tail))
+    if (!ring->queues || !ring->entries)
         return;
-    if (tail - ring->next_completion > params->cq_entries) {
-        ring->next_completion = tail - params->cq_entries;
-        if (ring->flight_end > 0 && user->rings->awaited)
-            ring_host_gap(user);
-    }
-    for (; ring->flight_end > 0 && ring->next_completion != tail; ring->next_completion++) {
-        uint64_t at = params->cq_off.cqes + ring->next_completion % params->cq_entries * size;
-        if (ring_host_read(user, &completion, ring->queues + at, sizeof completion))
-            complete(user, ring, &completion);
-    }
-    ring->next_completion = tail;
+    if (!ring->polled_for)
+        collect(user, ring, ring->params.cq_off.tail);
+    else if (ring->polled_for == user->tid)
+        catch_up(user, ring);
 }

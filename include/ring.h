@@ -40,6 +40,7 @@ struct ring {
     /* A thread may register the ring, and name it by an index of its own. */
     int32_t registered_by;
     uint32_t index;
+    int32_t polled_for; /* under IORING_SETUP_SQPOLL, the thread that last used it */
 
     struct io_uring_params params;
     /* 0 while they are not mapped. One mapping holds both queues, and one the submissions. */
@@ -53,6 +54,11 @@ struct ring {
     /* Too large for a goroutine's stack. */
     struct io_uring_sqe entry;
     uint64_t args[6];
+    struct {
+        uint64_t user_data;
+        int32_t result;
+        uint32_t flags;
+    } completion;
 
     uint32_t first_flight;
     uint32_t flight_end;

@@ -57,7 +57,8 @@ static void drop(const struct ring_user *user, struct ring *ring)
     ring_collect(user, ring);
     ring_abandon(user, ring);
     ring->fd = -1;
-    ring->registered_by = 0;
+    user->rings->awaited -= ring->polled_for != 0;
+    ring->registered_by = ring->polled_for = 0;
     ring->queues = ring->entries = 0;
     ring->next_submission = ring->next_completion = 0;
     ring->locked = false;
@@ -91,12 +92,16 @@ void rings_after_setup(const struct ring_user *user, const uint64_t args[6], int
     struct io_uring_params *params = &ring->params;
     bool understood = ring_host_read(user, params, args[1], sizeof *params) &&
                       !(params->flags & ~RING_SETUP_UNDERSTOOD);
-    /* A kernel thread takes what a polled ring is given. We see only what it must be woken for. */
-    if (params->flags & IORING_SETUP_SQPOLL)
-        ring_host_gap(user);
     if (!understood) {
+        ring_host_gap(user);
         ring->used = false;
         return;
+    }
+    /* What goes through it is seen late, and not for certain. */
+    if (params->flags & IORING_SETUP_SQPOLL) {
+        ring_host_gap(user);
+        ring->polled_for = user->tid;
+        user->rings->awaited++;
     }
     if (params->flags & RING_SETUP_NO_MMAP) {
         ring->entries = own_address(&params->sq_off);
@@ -147,9 +152,10 @@ bool rings_before_enter(const struct ring_user *user, const uint64_t args[6])
     }
     if (!lock(user, ring))
         return false;
+    if (ring->polled_for)
+        ring->polled_for = user->tid;
     ring_collect(user, ring);
-    bool changes_links =
-        ring_submit(user, ring, ring->params.flags & IORING_SETUP_SQPOLL ? UINT32_MAX : count);
+    bool changes_links = !ring->polled_for && ring_submit(user, ring, count);
     ring->locked = false;
     return changes_links;
 }
@@ -176,7 +182,8 @@ void rings_before_munmap(const struct ring_user *user, uint64_t start, uint64_t 
 void rings_collect(const struct ring_user *user)
 {
     for (struct ring *ring = user->rings->first; ring; ring = ring->next) {
-        if (ring->flight_end > 0 && try_lock(ring)) {
+        if ((ring->polled_for ? ring->polled_for == user->tid : ring->flight_end > 0) &&
+            try_lock(ring)) {
             ring_collect(user, ring);
             ring->locked = false;
         }

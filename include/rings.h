@@ -16,7 +16,7 @@
 /* Starts zeroed. */
 struct rings {
     struct ring *_Atomic first;
-    _Atomic uint32_t awaited; /* recorded calls that have no result yet */
+    _Atomic uint32_t awaited; /* recorded calls that have no result yet, and polled rings */
     _Atomic uint32_t last_token;
 };
 
@@ -42,7 +42,7 @@ bool rings_before_enter(const struct ring_user *user, const uint64_t args[6]);
 void rings_before_close(const struct ring_user *user, uint32_t first, uint32_t last);
 void rings_before_munmap(const struct ring_user *user, uint64_t start, uint64_t size);
 
-/* Records the results that have arrived. */
+/* Records the results that have arrived, and what the thread has put in a polled ring. */
 void rings_collect(const struct ring_user *user);
 
 /* Takes all rings from `rings`, and gives each block from ring_host_allocate to `release`. */

@@ -39,6 +39,11 @@ bool hook_uring(struct frame *frame)
     uint32_t number = frame->number;
     struct ring_user user;
 
+    if (number != SYS_io_uring_setup && number != SYS_io_uring_enter &&
+        number != SYS_io_uring_register) {
+        uring_collect();
+        return SITE_MAKES_CALL;
+    }
     if (!become_user(&user)) {
         report_gap(current_actor(), GAP_URING, false);
         return SITE_MAKES_CALL;

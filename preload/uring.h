@@ -7,7 +7,7 @@
 
 extern struct rings rings;
 
-/* For io_uring_setup, io_uring_enter and io_uring_register. Returns as any hook does. */
+/* For the io_uring calls, and the waits of event loops. Returns as any hook does. */
 bool hook_uring(struct frame *frame);
 
 /* Told of each mmap of a descriptor that succeeded; the frame's `number` is the address. */

@@ -82,6 +82,24 @@ SCENARIO(polled)
     use_files();
 }
 
+SCENARIO(polled_without_waiting)
+{
+    struct statx status;
+    char path[16];
+
+    set_up(IORING_SETUP_SQPOLL);
+    for (int lap = 0; lap < DEPTH; lap++) {
+        strcpy(path, "missing");
+        io_uring_prep_statx(next(), AT_FDCWD, path, 0, STATX_SIZE, &status);
+        io_uring_submit(&ring);
+        while (!io_uring_cq_ready(&ring))
+            continue;
+        io_uring_cq_advance(&ring, 1);
+        strcpy(path, "secret");
+        reach(path + 1);
+    }
+}
+
 SCENARIO(through_copied_descriptor)
 {
     set_up(0);
