@@ -71,7 +71,7 @@ static void enter_again(struct thread *thread, const char *fetched)
         return;
     if (!fetched) {
         memory_give_up(thread);
-        thread_submit_gap(thread, GAP_LIMIT, false);
+        thread_submit_gap(thread, GAP_NO_PLAN, false);
     }
     enter(thread, &stop);
 }
