@@ -11,6 +11,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+enum {
+    RECORD_LIMIT = PLAN_CACHE_LIMIT / 2,
+    PIECE_SIZE = 64 << 10, /* every run reads the cache, and fresh pages cost more than reads */
+};
+
 struct record {
     uint64_t checksum;
     struct plan plan;
@@ -54,9 +59,9 @@ static size_t record_size(const struct plan *plan)
     return offsetof(struct record, plan) + plan->size;
 }
 
-static const struct plan *plan_at(const char *records, size_t offset)
+static const struct record *record_at(const char *records, size_t offset)
 {
-    return &((const struct record *)(records + offset))->plan;
+    return (const struct record *)(records + offset);
 }
 
 static bool is_intact(const struct cache *cache, const struct record *record, size_t room)
@@ -67,22 +72,42 @@ static bool is_intact(const struct cache *cache, const struct record *record, si
            record->checksum == hash_bytes(plan, plan->size, cache->seed);
 }
 
-/* The records up to the first that is not intact; the caller frees them. */
-static char *read_intact(const struct cache *cache, size_t *size)
+typedef void record_visitor(void *context, const struct record *record);
+
+/* Visits the records up to the first that is not intact, and returns where that one starts. */
+static size_t read_intact(const struct cache *cache, record_visitor *visit, void *context)
 {
-    /* Runs that append at the same moment can pass the limit together. */
-    size_t wanted = cache->size < 2 * PLAN_CACHE_LIMIT ? cache->size : 2 * PLAN_CACHE_LIMIT;
-    char *records = xmalloc(wanted + 1);
-    ssize_t got = pread(cache->fd, records, wanted, 0);
-    *size = 0;
-    while (got > 0 && is_intact(cache, (const struct record *)(records + *size), got - *size))
-        *size += record_size(plan_at(records, *size));
-    return records;
+    char *piece = xmalloc(RECORD_LIMIT);
+    size_t offset = 0;
+    for (size_t wanted = PIECE_SIZE; offset < cache->size;) {
+        ssize_t got = pread(cache->fd, piece, wanted, offset);
+        size_t used = 0;
+        for (; got > 0 && is_intact(cache, record_at(piece, used), got - used);
+             used += record_size(&record_at(piece, used)->plan))
+            visit(context, record_at(piece, used));
+        if (used == 0 && wanted == RECORD_LIMIT)
+            break;
+        wanted = used > 0 ? PIECE_SIZE : RECORD_LIMIT;
+        offset += used;
+    }
+    free(piece);
+    return offset;
 }
 
 static bool cut(const struct cache *cache, size_t size)
 {
     return ftruncate(cache->fd, size) == 0;
+}
+
+struct taker {
+    void (*take)(void *context, const struct plan *plan);
+    void *context;
+};
+
+static void hand_over(void *context, const struct record *record)
+{
+    const struct taker *taker = context;
+    taker->take(taker->context, &record->plan);
 }
 
 void plan_cache_load(int directory, void (*take)(void *context, const struct plan *plan),
@@ -91,14 +116,10 @@ void plan_cache_load(int directory, void (*take)(void *context, const struct pla
     struct cache cache;
     if (!cache_open(&cache, directory, 0))
         return;
-    size_t size;
-    char *records = read_intact(&cache, &size);
+    size_t size = read_intact(&cache, hand_over, &(struct taker){take, context});
     if (size < cache.size)
         cut(&cache, size);
     close(cache.fd);
-    for (size_t at = 0; at < size; at += record_size(plan_at(records, at)))
-        take(context, plan_at(records, at));
-    free(records);
 }
 
 static bool append(const struct cache *cache, const struct iovec *parts, int count)
@@ -106,22 +127,27 @@ static bool append(const struct cache *cache, const struct iovec *parts, int cou
     return writev(cache->fd, parts, count) >= 0;
 }
 
+static void collect(void *records, const struct record *record)
+{
+    buffer_add(records, record, record_size(&record->plan));
+}
+
 static void evict_older_half(const struct cache *cache)
 {
-    size_t size;
-    char *records = read_intact(cache, &size);
+    struct buffer records = {0};
+    size_t size = read_intact(cache, collect, &records);
     size_t first = 0;
     while (size - first > PLAN_CACHE_LIMIT / 2)
-        first += record_size(plan_at(records, first));
-    if (cut(cache, 0))
-        append(cache, &(struct iovec){records + first, size - first}, 1);
-    free(records);
+        first += record_size(&record_at(records.data, first)->plan);
+    if (cut(cache, 0) && size > 0)
+        append(cache, &(struct iovec){records.data + first, size - first}, 1);
+    buffer_free(&records);
 }
 
 void plan_cache_store(int directory, const struct plan *plan)
 {
     struct cache cache;
-    if (plan->flags & PLAN_UNSETTLED || record_size(plan) > PLAN_CACHE_LIMIT / 2 ||
+    if (plan->flags & PLAN_UNSETTLED || record_size(plan) > RECORD_LIMIT ||
         !cache_open(&cache, directory, O_CREAT))
         return;
     if (cache.size + record_size(plan) > PLAN_CACHE_LIMIT)

@@ -42,7 +42,7 @@ static void store(uint64_t first, size_t count, uint16_t flags)
 static void take(void *context, const struct plan *plan)
 {
     (void)context;
-    cr_assert(plan->patch_count == 1 && loaded.count < MOST_PLANS);
+    cr_assert(plan_is_well_formed(plan, plan->size) && loaded.count < MOST_PLANS);
     loaded.inodes[loaded.count++] = plan->identity.inode;
 }
 
@@ -67,6 +67,20 @@ Test(plan_cache, gives_back_settled_plans)
     store(3, 1, PLAN_UNSETTLED);
     cr_assert_eq(load(), 2);
     cr_assert_arr_eq(loaded.inodes, ((uint64_t[]){1, 2}), 2 * sizeof(uint64_t));
+}
+
+Test(plan_cache, keeps_large_plans_but_none_that_would_crowd_out_the_rest)
+{
+    store(1, 1, 0);
+    for (uint32_t size = PLAN_CACHE_LIMIT / 4; size <= PLAN_CACHE_LIMIT; size *= 2) {
+        struct plan *plan = calloc(1, size);
+        *plan = (struct plan){.identity.inode = 2, .size = size, .code_size = size - sizeof *plan};
+        plan_cache_store(directory, plan);
+        free(plan);
+    }
+    store(3, 1, 0);
+    cr_assert_eq(load(), 3);
+    cr_assert_arr_eq(loaded.inodes, ((uint64_t[]){1, 2, 3}), 3 * sizeof(uint64_t));
 }
 
 Test(plan_cache, any_changed_byte_is_noticed)
