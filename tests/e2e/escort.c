@@ -201,3 +201,13 @@ Test(escort, the_collector_may_die_at_any_moment)
         cr_assert_str_empty(job_errors(job));
     }
 }
+
+Test(escort, threads_that_exec_at_once)
+{
+    struct job *job =
+        SAME("sh", "-ec", "for i in $(seq 30); do \"$0\" from_all_threads \"$1\" ids; done",
+             subject("exec_ways"), subject("portable.static"));
+
+    ASSERT_SOME(log_of_success(job), .syscall = "execve", .arg = "*/portable.static",
+                .outcome = "ok");
+}

@@ -8,6 +8,7 @@
 
 enum {
     SET_MDWE = 65,
+    RACERS = 6,
     STORM_EXECS = 100,
 };
 
@@ -26,6 +27,22 @@ SCENARIO(from_thread)
 {
     start_thread(run, arguments);
     pause();
+}
+
+static pthread_barrier_t all_ready;
+
+static void *run_when_all_are_ready(void *arguments)
+{
+    pthread_barrier_wait(&all_ready);
+    return run(arguments);
+}
+
+SCENARIO(from_all_threads)
+{
+    pthread_barrier_init(&all_ready, NULL, RACERS);
+    for (int i = 1; i < RACERS; i++)
+        start_thread(run_when_all_are_ready, arguments);
+    run_when_all_are_ready(arguments);
 }
 
 SCENARIO(from_memory)

@@ -1,9 +1,9 @@
 #include "capture/ptrace/descriptors.h"
 
+#include "host/proc.h"
 #include "operands.h"
 #include <ctype.h>
 #include <linux/close_range.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -32,10 +32,9 @@ void descriptors_introduce(const struct thread *thread, int fd)
         char space[sizeof(struct record_descriptor) + OPERAND_PATH_LIMIT + sizeof(uint64_t)];
     } buffer;
     struct record_descriptor *record = &buffer.record;
-    char link[64];
-    snprintf(link, sizeof link, "/proc/%d/fd/%d", thread->tid, fd);
     *record = (struct record_descriptor){.fd = fd};
-    ssize_t length = readlink(link, record->text, OPERAND_PATH_LIMIT);
+    ssize_t length =
+        readlink(PROC_PATH(thread->tid, "fd/%d", fd), record->text, OPERAND_PATH_LIMIT);
     if (length < 0)
         return;
     record->length = length;

@@ -1,7 +1,7 @@
 #include "capture/ptrace/escort.h"
 
+#include "capture/ptrace/facts.h"
 #include "capture/ptrace/family.h"
-#include "capture/ptrace/proc.h"
 #include <elf.h>
 #include <string.h>
 #include <sys/pidfd.h>
@@ -24,8 +24,8 @@ static bool may_hand_back(const struct thread *thread)
     pid_t pid = thread->tid;
     return !thread->tracer->host.ptrace_only &&
            thread_status_of(pid).filters == thread_status_of(getpid()).filters &&
-           proc_namespace(pid, "pid_for_children") == thread->tracer->pid_namespace &&
-           !proc_auxiliary(pid, AT_SECURE);
+           facts_namespace(pid, "pid_for_children") == thread->tracer->pid_namespace &&
+           !facts_auxiliary(pid, AT_SECURE);
 }
 
 void escort_at_exec(struct thread *thread)

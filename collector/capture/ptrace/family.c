@@ -1,7 +1,6 @@
 #include "capture/ptrace/family.h"
 
-#include "capture/ptrace/proc.h"
-#include <dirent.h>
+#include "capture/ptrace/facts.h"
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,20 +27,17 @@ bool family_take_over(struct tracer *tracer, pid_t pid, uint32_t image)
     const struct thread *leader = thread_find(tracer, pid);
     if (leader && leader->process)
         return !leader->process->leaving;
-    DIR *tasks = fdopendir(proc_open(pid, "task"));
-    if (!tasks)
-        return false;
     struct process *process = process_new(tracer, pid, image);
     bool contested = false;
     /* Until it is seized, a thread can start others unseen. */
-    for (bool found = true; found; rewinddir(tasks)) {
+    for (bool found = true; found;) {
+        struct id_list tids = {0};
+        proc_list(PROC_PATH(pid, ".."), &tids);
         found = false;
-        for (const struct dirent *task; (task = readdir(tasks));) {
-            pid_t tid = strtol(task->d_name, NULL, 10);
-            found |= tid > 0 && seize(process, tid, &contested);
-        }
+        for (size_t i = 0; i < tids.count; i++)
+            found |= seize(process, tids.ids[i], &contested);
+        free(tids.ids);
     }
-    closedir(tasks);
     if (LIST_EMPTY(&process->threads)) {
         free(process);
         return false;
@@ -96,7 +92,7 @@ void family_start_image(struct thread *thread, uint32_t previous)
     } buffer;
     struct record_hello *hello = &buffer.hello;
     *hello = (struct record_hello){.previous = previous, .pid = thread->tid};
-    hello->length = proc_read(thread->tid, "cmdline", hello->text, RECORD_ARGUMENTS_LIMIT);
+    hello->length = facts_read(thread->tid, "cmdline", hello->text, RECORD_ARGUMENTS_LIMIT);
     if (hello->length > 0)
         hello->text[hello->length - 1] = '\0';
 
@@ -141,12 +137,9 @@ void family_await_release(struct thread *thread, pid_t pid)
 
 static struct process *process_find(const struct tracer *tracer, pid_t pid)
 {
-    for (int i = 0; i < THREAD_BUCKETS; i++) {
-        const struct thread *thread;
-        LIST_FOREACH (thread, &tracer->buckets[i], bucket) {
-            if (thread->process && thread->process->pid == pid)
-                return thread->process;
-        }
+    for (const struct thread *thread = NULL; (thread = thread_after(tracer, thread));) {
+        if (thread->process && thread->process->pid == pid)
+            return thread->process;
     }
     return NULL;
 }
@@ -173,9 +166,11 @@ static void adopt(struct thread *child)
     struct process *process = process_find(tracer, status.pid);
     if (process) {
         process_add_thread(process, child);
-    } else if (status.pid == child->tid && tracer->lost_child) {
-        start_process(child, tracer->lost_parent, tracer->lost_child);
-        tracer->lost_child = 0;
+    } else if (status.pid == child->tid) {
+        uint32_t image =
+            tracer->lost_child ? tracer->lost_child : tracer->host.new_image(tracer->host.context);
+        start_process(child, tracer->lost_parent, image);
+        tracer->lost_parent = tracer->lost_child = 0;
     }
 }
 

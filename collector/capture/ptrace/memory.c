@@ -1,7 +1,8 @@
 #include "capture/ptrace/memory.h"
 
-#include "capture/ptrace/proc.h"
+#include "capture/ptrace/facts.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/uio.h>
@@ -20,7 +21,7 @@ static bool known_absent(const struct thread *thread, uint64_t page)
     struct tracer *tracer = thread->tracer;
     if (tracer->pagemap < 0 || tracer->pagemap_image != thread->process->image) {
         close(tracer->pagemap);
-        tracer->pagemap = proc_open(thread->tid, "pagemap");
+        tracer->pagemap = open(PROC_PATH(thread->tid, "pagemap"), O_RDONLY | O_CLOEXEC);
         tracer->pagemap_image = thread->process->image;
     }
     uint64_t entry;
@@ -41,6 +42,13 @@ static bool was_fetched(const struct thread *thread, uint64_t page)
     return false;
 }
 
+static bool copy_from(pid_t tid, void *to, uint64_t from, size_t size)
+{
+    struct iovec here = {to, size};
+    struct iovec there = {(void *)from, size};
+    return process_vm_readv(tid, &here, 1, &there, 1, 0) >= 0;
+}
+
 static bool read_within_page(struct thread *thread, void *to, uint64_t from, size_t size)
 {
     uint64_t page = from - from % PAGE_SIZE;
@@ -48,9 +56,7 @@ static bool read_within_page(struct thread *thread, void *to, uint64_t from, siz
         thread->absent_page = page;
         return false;
     }
-    struct iovec here = {to, size};
-    struct iovec there = {(void *)from, size};
-    if (process_vm_readv(thread->tid, &here, 1, &there, 1, 0) >= 0)
+    if (copy_from(thread->tid, to, from, size))
         return true;
     if (errno != EFAULT && errno != ESRCH && !thread->process->unreadable) {
         thread->process->unreadable = true;
@@ -98,17 +104,24 @@ void memory_begin_call(struct thread *thread)
 }
 
 struct fetch {
+    pid_t tid;
     int memory;
     uint64_t page;
 };
 
+/*
+ * Yama refuses the errand process_vm_readv. A read of `mem` keeps the tracee's memory locked while
+ * it waits, which could hold up the tracer too, so the errand does not count on it for its end.
+ */
 static void touch_page(void *context, int output)
 {
     const struct fetch *fetch = context;
     char byte;
     (void)output;
-    if (pread(fetch->memory, &byte, 1, fetch->page) < 0)
+    alarm(ERRAND_LIMIT_S + 1);
+    if (copy_from(fetch->tid, &byte, fetch->page, 1) || errno == EFAULT)
         return;
+    (void)!pread(fetch->memory, &byte, 1, fetch->page);
 }
 
 bool memory_needs_fetch(const struct thread *thread)
@@ -120,8 +133,8 @@ bool memory_fetch(struct thread *thread, errand_sequel *again)
 {
     if (!memory_needs_fetch(thread))
         return false;
-    /* Under Yama only the tracer itself may open this. */
-    struct fetch fetch = {proc_open(thread->tid, "mem"), thread->absent_page};
+    struct fetch fetch = {thread->tid, open(PROC_PATH(thread->tid, "mem"), O_RDONLY | O_CLOEXEC),
+                          thread->absent_page};
     thread->fetched[thread->fetched_count++] = fetch.page;
     thread->absent_page = 0;
     thread_await_errand(thread, touch_page, &fetch, fetch.memory, again);

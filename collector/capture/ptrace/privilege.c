@@ -1,7 +1,7 @@
 #include "capture/ptrace/privilege.h"
 
+#include "capture/ptrace/facts.h"
 #include "capture/ptrace/family.h"
-#include "capture/ptrace/proc.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>

@@ -1,7 +1,7 @@
 #include "capture/ptrace/rivals.h"
 
+#include "capture/ptrace/facts.h"
 #include "capture/ptrace/family.h"
-#include "capture/ptrace/proc.h"
 #include <sched.h>
 
 /* The tracee that `asker` knows as `tid`. */
@@ -10,15 +10,13 @@ static struct thread *find_as_seen_by(const struct thread *asker, pid_t tid)
     ino_t namespace = asker->process->pid_namespace;
     if (namespace == asker->tracer->pid_namespace)
         return thread_find(asker->tracer, tid);
-    for (int i = 0; i < THREAD_BUCKETS; i++) {
-        struct thread *thread;
-        LIST_FOREACH (thread, &asker->tracer->buckets[i], bucket) {
-            if (thread->process && thread->process->pid_namespace == namespace &&
-                thread_status_of(thread->tid).own_tid == tid)
-                return thread;
-        }
+    struct thread *thread = NULL;
+    while ((thread = thread_after(asker->tracer, thread))) {
+        if (thread->process && thread->process->pid_namespace == namespace &&
+            thread_status_of(thread->tid).own_tid == tid)
+            break;
     }
-    return NULL;
+    return thread;
 }
 
 static struct thread *wanted_by(struct thread *thread)

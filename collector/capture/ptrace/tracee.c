@@ -1,14 +1,11 @@
 #include "capture/ptrace/tracee.h"
 
-#include "capture/ptrace/proc.h"
+#include "capture/ptrace/facts.h"
 #include "trace/clock.h"
 #include "trace/memory.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-/* Shorter than the default stall, so that the watchdog finds a thread in its own wait. */
-#define ERRAND_LIMIT_NS (2 * SECOND)
 
 struct thread *thread_find(const struct tracer *tracer, pid_t tid)
 {
@@ -18,6 +15,15 @@ struct thread *thread_find(const struct tracer *tracer, pid_t tid)
             break;
     }
     return thread;
+}
+
+struct thread *thread_after(const struct tracer *tracer, const struct thread *thread)
+{
+    struct thread *next = thread ? LIST_NEXT(thread, bucket) : NULL;
+    unsigned bucket = thread ? (unsigned)thread->tid % THREAD_BUCKETS + 1 : 0;
+    while (!next && bucket < THREAD_BUCKETS && tracer->thread_count > 0)
+        next = LIST_FIRST(&tracer->buckets[bucket++]);
+    return next;
 }
 
 static void file_under(struct thread *thread, pid_t tid)
@@ -77,7 +83,7 @@ struct process *process_new(struct tracer *tracer, pid_t pid, uint32_t image)
     process->tracer = tracer;
     process->pid = pid;
     process->image = image;
-    process->pid_namespace = proc_namespace(pid, "pid");
+    process->pid_namespace = facts_namespace(pid, "pid");
     return process;
 }
 
@@ -145,7 +151,7 @@ void thread_await_errand(struct thread *thread, errand_work *work, void *context
     fcntl(answer, F_SETOWN, getpid());
     fcntl(answer, F_SETFL, O_NONBLOCK | O_ASYNC);
     thread->sequel = sequel;
-    thread->deadline_ns = clock_ns(CLOCK_MONOTONIC) + ERRAND_LIMIT_NS;
+    thread->deadline_ns = clock_ns(CLOCK_MONOTONIC) + ERRAND_LIMIT_S * SECOND;
     thread_hold(thread);
 }
 

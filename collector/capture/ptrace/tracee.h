@@ -17,6 +17,8 @@ enum {
 };
 
 enum {
+    /* Shorter than the default stall, so that the watchdog finds a thread in its own wait. */
+    ERRAND_LIMIT_S = 2,
     FETCHED_LIMIT = 8,
     KNOWN_DESCRIPTOR_LIMIT = 4096,
     THREAD_BUCKETS = 1024,
@@ -99,6 +101,10 @@ struct tracer {
 };
 
 struct thread *thread_find(const struct tracer *tracer, pid_t tid);
+
+/* In no order; NULL gives the first. */
+struct thread *thread_after(const struct tracer *tracer, const struct thread *thread);
+
 struct thread *thread_add(struct tracer *tracer, pid_t tid, enum phase phase);
 
 /* A process is freed with its last thread. */

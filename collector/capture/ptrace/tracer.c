@@ -1,8 +1,8 @@
 /* Hands each stop of a tracee to the part that deals with it. */
 #include "capture/ptrace/engine.h"
 #include "capture/ptrace/escort.h"
+#include "capture/ptrace/facts.h"
 #include "capture/ptrace/family.h"
-#include "capture/ptrace/proc.h"
 
 #include "trace/memory.h"
 #include <fcntl.h>
@@ -22,17 +22,31 @@ struct tracer *tracer_open(const struct tracer_host *host)
     struct tracer *tracer = xcalloc(1, sizeof *tracer);
     tracer->host = *host;
     tracer->pagemap = -1;
-    tracer->pid_namespace = proc_namespace(getpid(), "pid");
+    tracer->pid_namespace = facts_namespace(getpid(), "pid");
     tracer->shim_fd = open(host->shim_path, O_RDONLY | O_CLOEXEC);
     tracer->bootstrap = bootstrap_new(tracer->shim_fd);
     return tracer;
+}
+
+/*
+ * An attach waits for an exec in the same process, and that exec waits for the tracer to reap the
+ * threads that it kills.
+ */
+static bool sibling_is_escorted(const struct tracer *tracer, pid_t tid)
+{
+    for (const struct thread *other = NULL; (other = thread_after(tracer, other));) {
+        if (other->phase == PHASE_BEFORE_EXEC &&
+            access(PROC_PATH(tid, "../%d", other->tid), F_OK) == 0)
+            return true;
+    }
+    return false;
 }
 
 bool tracer_escort(struct tracer *tracer, pid_t tid, const struct handover *handover)
 {
     struct thread *thread = thread_find(tracer, tid);
     if (!thread) {
-        if (ptrace(PTRACE_SEIZE, tid, 0, ESCORT_OPTIONS) < 0)
+        if (sibling_is_escorted(tracer, tid) || ptrace(PTRACE_SEIZE, tid, 0, ESCORT_OPTIONS) < 0)
             return false;
         thread = thread_add(tracer, tid, PHASE_BEFORE_EXEC);
     }
@@ -168,11 +182,9 @@ void tracer_step(struct tracer *tracer)
 
 static void each_thread(struct tracer *tracer, void (*visit)(struct thread *))
 {
-    for (int i = 0; i < THREAD_BUCKETS && tracer->thread_count > 0; i++) {
-        struct thread *thread;
-        struct thread *next;
-        LIST_FOREACH_SAFE (thread, &tracer->buckets[i], bucket, next)
-            visit(thread);
+    for (struct thread *thread = thread_after(tracer, NULL), *next; thread; thread = next) {
+        next = thread_after(tracer, thread);
+        visit(thread);
     }
 }
 

@@ -3,7 +3,7 @@
  * is executable already, which PR_SET_MDWE demands, and has no file behind it to wait for.
  */
 #include "capture/ptrace/cpu.h"
-#include "capture/ptrace/proc.h"
+#include "capture/ptrace/facts.h"
 
 #include <elf.h>
 #include <stdlib.h>
@@ -215,7 +215,7 @@ bool bootstrap_install(const struct bootstrap *bootstrap, pid_t pid,
     struct user_regs_struct registers;
     if (ptrace(PTRACE_GETREGS, pid, 0, &registers) < 0 || registers.cs != CODE_SEGMENT_64)
         return false;
-    uint64_t vdso = proc_auxiliary(pid, AT_SYSINFO_EHDR);
+    uint64_t vdso = facts_auxiliary(pid, AT_SYSINFO_EHDR);
     if (!vdso)
         return false;
     uint64_t start = vdso + bootstrap->vdso_offset;
