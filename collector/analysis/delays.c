@@ -160,6 +160,10 @@ static void list_slow(const struct listing *listing, const struct tally *tally)
 
 static void list_retried(const struct listing *listing, const struct tally *tally)
 {
+    const cJSON *item;
+    cJSON_ArrayForEach (item, member_of(listing->into, "blocked"))
+        if (member_of(item, "retries") && text_in_is(item, "real", tally->key.data))
+            return;
     if (tally->count >= LEAST_REFUSALS && tally->total >= NOTICEABLE_NS)
         add_tally(listing, "retried", tally);
 }

@@ -140,7 +140,7 @@ static void observe_evidence(struct hang *hang, const struct trace_event *event)
 {
     cJSON *tree = evidence_parse(event->stall.evidence);
     if (tree && event->type == EVENT_STALL) {
-        if (event->stall.serial && !member_of(tree, "retries") && event->tid > 0)
+        if (!member_of(tree, "retries") && event->tid > 0)
             drop(hang, find(hang, -(int64_t)event->tid));
         keep(hang, number_in(tree, "id"), event, tree);
         return;

@@ -14,6 +14,7 @@
 #define SCANNER_DELAY_NS (80 * MILLISECOND) /* so that a short run never pays for one */
 #define LIST_PAUSE_NS (40 * MILLISECOND)
 #define EXAMINATION_NS (2 * SECOND)
+#define COUNTING_NS (500 * MILLISECOND)
 #define LAST_WAIT_NS (200 * MILLISECOND)
 
 enum {
@@ -47,12 +48,6 @@ struct watchdog *watchdog_open(struct run *run, int64_t stall_ns, struct watchdo
     return watchdog;
 }
 
-static void send_watches(void *unused, int output)
-{
-    (void)unused;
-    send_tree(output, count_watches());
-}
-
 static __attribute__((noinline)) void observe_rare(struct watchdog *watchdog,
                                                    const struct trace_event *event)
 {
@@ -65,7 +60,7 @@ static __attribute__((noinline)) void observe_rare(struct watchdog *watchdog,
         cases_take_attempt(&watchdog->cases, event);
     if (hit_watch_limit(access) && !watchdog->watch_limit_met) {
         watchdog->watch_limit_met = true;
-        watchdog->watch_counter = errand_start(send_watches, NULL, -1);
+        watchdog->watch_counter = watches_start_counting();
     }
 }
 
@@ -110,11 +105,12 @@ static void store_note(struct run *run, const char *key, cJSON *content)
     cJSON_Delete(note);
 }
 
-static void finish_counting(struct watchdog *watchdog, int64_t patience_ns)
+static void finish_counting(struct watchdog *watchdog, bool last_chance)
 {
-    if (!watchdog->watch_counter || !errand_wait(watchdog->watch_counter, patience_ns))
+    if (!watchdog->watch_counter ||
+        (!errand_wait(watchdog->watch_counter, last_chance ? COUNTING_NS : 0) && !last_chance))
         return;
-    store_note(watchdog->cases.run, "inotify", receive_tree(watchdog->watch_counter, &(size_t){0}));
+    store_note(watchdog->cases.run, "inotify", watches_counted(watchdog->watch_counter));
     errand_end(watchdog->watch_counter);
     watchdog->watch_counter = NULL;
 }
@@ -150,8 +146,8 @@ static void confirm(struct watchdog *watchdog, struct stall_case *item, cJSON *f
     TAILQ_FOREACH (other, &watchdog->cases.list, link) {
         if (other->stage != CASE_BLOCKED || other->over)
             continue;
-        if (item->origin == CASE_SIGHTED && other->origin != CASE_RETRIED &&
-            other->tid == item->tid)
+        if (item->origin != CASE_RETRIED && other->origin != CASE_RETRIED &&
+            number_in(other->evidence, "tid") == number_in(item->evidence, "tid"))
             item->over = true;
         if (!first && wait_on_same_mount(other->evidence, item->evidence))
             first = other;
@@ -169,7 +165,7 @@ static void confirm(struct watchdog *watchdog, struct stall_case *item, cJSON *f
     cJSON_AddItemToArray(found, cJSON_Duplicate(item->evidence, true));
 }
 
-/* Answers in the order of the cases: the evidence with its `id`, or only that. */
+/* Answers in the order of the cases: the evidence, or an empty object. */
 static void examine_cases(void *context, int output)
 {
     struct cases *cases = context;
@@ -178,9 +174,7 @@ static void examine_cases(void *context, int output)
     TAILQ_FOREACH (item, &cases->list, link) {
         if (item->stage != CASE_EXAMINED)
             continue;
-        cJSON *answer = examine(item->evidence) ? item->evidence : cJSON_CreateObject();
-        put_number(answer, "id", (int64_t)item->number);
-        send_tree(output, answer);
+        send_tree(output, examine(item->evidence) ? item->evidence : cJSON_CreateObject());
     }
 }
 
@@ -276,7 +270,7 @@ void watchdog_step(struct watchdog *watchdog)
     if (!watchdog->examiner_deadline)
         start_examination(watchdog, now);
     close_cases(watchdog);
-    finish_counting(watchdog, 0);
+    finish_counting(watchdog, false);
 }
 
 void watchdog_each_blocked(struct watchdog *watchdog, evidence_visitor *visit, void *context)
@@ -350,8 +344,7 @@ void watchdog_close(struct watchdog *watchdog)
     if (watchdog->examiner)
         finish_examining(watchdog);
     close_cases(watchdog);
-    finish_counting(watchdog, LAST_WAIT_NS);
-    errand_end(watchdog->watch_counter);
+    finish_counting(watchdog, true);
     scanner_end(watchdog->scanner);
     struct stall_case *item;
     struct stall_case *next;

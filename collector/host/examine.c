@@ -132,31 +132,51 @@ static bool peek_at_witness(struct scene *scene)
     return false;
 }
 
+/* A submitted call may be done without its record saying so; it is stuck only if a worker is. */
+static bool peek_at_worker(struct scene *scene)
+{
+    struct id_list tids = {0};
+    bool found = false;
+    proc_list(PROC_PATH((pid_t)number_in(scene->evidence, "pid"), ".."), &tids);
+    for (size_t i = 0; i < tids.count && !found; i++) {
+        if (!task_peek(tids.ids[i], &scene->task) || !strstr(scene->task.name, "iou-wrk"))
+            continue;
+        scene->wait = wait_class_of(&scene->task);
+        found =
+            is_on_file(scene) && (!waits_on_server(scene) || names_remote_mount(scene->evidence));
+    }
+    free(tids.ids);
+    put_number(scene->evidence, "tid", scene->task.tid);
+    return found;
+}
+
+static bool peek_at_thread(struct scene *scene)
+{
+    if (!task_peek((pid_t)number_in(scene->evidence, "tid"), &scene->task))
+        return false;
+    task_read_call(scene->task.tid, false, &scene->call);
+    scene->wait = wait_class_of(&scene->task);
+    return !member_of(scene->evidence, "syscall") || is_in_recorded_call(scene);
+}
+
 static bool examine_scene(struct scene *scene, const cJSON *closing)
 {
     cJSON *evidence = scene->evidence;
-    bool moves_on = member_of(evidence, "retries") || text_in_is(evidence, "api", "io_uring");
-    if (moves_on ? !peek_at_witness(scene)
-                 : !task_peek((pid_t)number_in(evidence, "tid"), &scene->task))
+    bool retries = member_of(evidence, "retries");
+    if (!(retries                                   ? peek_at_witness(scene)
+          : text_in_is(evidence, "api", "io_uring") ? peek_at_worker(scene)
+                                                    : peek_at_thread(scene)))
         return false;
-    if (!moves_on) {
-        task_read_call(scene->task.tid, false, &scene->call);
-        scene->wait = wait_class_of(&scene->task);
-    }
     scene->mounts = mounts_of(scene->task.tid);
     if (!scene->mounts)
         note_unreadable(evidence, "its mounts", errno);
-    if (!member_of(evidence, "syscall")) {
-        if (!locate_unrecorded(scene, closing))
-            return false;
-    } else if (moves_on || is_in_recorded_call(scene)) {
+    if (member_of(evidence, "syscall"))
         locate_recorded(scene);
-    } else {
+    else if (!locate_unrecorded(scene, closing))
         return false;
-    }
     locate_mount(scene);
     explain(scene);
-    if (moves_on)
+    if (retries)
         put_member(evidence, "killable", NULL);
     else
         put_thread(scene);

@@ -1,6 +1,6 @@
 /*
  * Gathers from /proc the evidence of why threads are stuck, without stopping them and without
- * touching a mount that may not answer. All but explain_record is for use in errands.
+ * touching a mount that may not answer. examine and send_tree are for use in errands.
  */
 #ifndef FSTRACE_HOST_EXAMINE_H
 #define FSTRACE_HOST_EXAMINE_H
@@ -27,8 +27,9 @@ void explain_record(cJSON *evidence);
 cJSON *survey(const struct id_list *pids, const cJSON *records, int64_t patience_ns,
               void (*idle)(void *context), void *context);
 
-/* The user's inotify `limit`, and under `watches` how many each process that can be read holds. */
-cJSON *count_watches(void);
+/* What such an errand has found so far: the user's inotify `limit`, and each process's `watches`. */
+struct errand *watches_start_counting(void);
+cJSON *watches_counted(const struct errand *errand);
 
 /* Sends a tree from an errand, on a line of its own. */
 void send_tree(int output, const cJSON *tree);

@@ -159,8 +159,8 @@ static void take_sample(void *context, int output)
     pid_t tid = sample->line.tid;
     read_call_line(&sample->line);
     const char *io = proc_text(PROC_PATH(tid, "io"));
-    sample->progress[0] = proc_number(io, "syscr:");
-    sample->progress[1] = proc_number(io, "syscw:");
+    sample->progress[0] = proc_number(io, "rchar:");
+    sample->progress[1] = proc_number(io, "wchar:");
     const char *stat = proc_text(PROC_PATH(tid, "stat"));
     sample->progress[2] = stat_field(stat, STAT_MINOR_FAULTS);
     sample->progress[3] = stat_field(stat, STAT_MAJOR_FAULTS);

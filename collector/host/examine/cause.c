@@ -21,12 +21,6 @@ static const char *silent_server(const cJSON *mount, enum wait_class wait)
     return "the file server has not answered";
 }
 
-static bool names_remote_mount(const cJSON *evidence)
-{
-    const cJSON *mount = member_of(evidence, "mount");
-    return mount && !text_in_is(mount, "class", "local");
-}
-
 void explain_record(cJSON *evidence)
 {
     unsigned kinds = kinds_in(evidence);
@@ -120,7 +114,7 @@ static const char *killability(const struct scene *scene)
 void explain(struct scene *scene)
 {
     enum wait_class wait = scene->wait;
-    bool on_server = wait == WAIT_AUTOFS || wait == WAIT_FUSE || wait == WAIT_NETWORK;
+    bool on_server = waits_on_server(scene);
     bool locks = kinds_in(scene->evidence) & KIND_LOCK;
     if (member_of(scene->evidence, "retries") && !locks)
         explain_record(scene->evidence);

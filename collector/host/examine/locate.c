@@ -310,8 +310,7 @@ static bool locate_detour(struct scene *scene)
 
 void locate_mount(struct scene *scene)
 {
-    bool named =
-        scene->wait == WAIT_AUTOFS || scene->wait == WAIT_FUSE || scene->wait == WAIT_NETWORK;
+    bool named = waits_on_server(scene);
     if (!scene->mounts || (scene->mount && can_cause(scene, scene->mount)))
         return;
     const struct mount *outer = scene->mount;
@@ -319,8 +318,6 @@ void locate_mount(struct scene *scene)
         outer = outer->beneath;
     if (outer && (named || scene->wait == WAIT_QUEUE))
         take_mount(scene, outer);
-    else if ((named || scene->wait == WAIT_QUEUE) && locate_detour(scene))
-        return;
-    else if (named || (scene->wait >= WAIT_QUEUE && !scene->inner[0]))
+    else if (named ? !locate_detour(scene) : scene->wait >= WAIT_QUEUE && !scene->inner[0])
         guess_mount(scene);
 }

@@ -26,6 +26,17 @@ static inline bool mount_is_remote(const struct mount *mount)
     return mount && mount->facts.class != MOUNT_LOCAL;
 }
 
+static inline bool waits_on_server(const struct scene *scene)
+{
+    return scene->wait == WAIT_AUTOFS || scene->wait == WAIT_FUSE || scene->wait == WAIT_NETWORK;
+}
+
+static inline bool names_remote_mount(const cJSON *evidence)
+{
+    const cJSON *mount = member_of(evidence, "mount");
+    return mount && !text_in_is(mount, "class", "local");
+}
+
 /* Notes in the evidence that `what` could not be read. */
 void note_unreadable(cJSON *evidence, const char *what, int error);
 

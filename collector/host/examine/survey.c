@@ -156,6 +156,14 @@ static void run_survey(void *context, int output)
         look_again(surveyor, &surveyor->suspects[i]);
 }
 
+static int compare_threads(const void *left, const void *right)
+{
+    const cJSON *a = *(cJSON *const *)left;
+    const cJSON *b = *(cJSON *const *)right;
+    const char *key = number_in(a, "pid") != number_in(b, "pid") ? "pid" : "tid";
+    return (int)(number_in(a, key) - number_in(b, key));
+}
+
 cJSON *survey(const struct id_list *pids, const cJSON *records, int64_t patience_ns,
               void (*idle)(void *context), void *context)
 {
@@ -176,6 +184,7 @@ cJSON *survey(const struct id_list *pids, const cJSON *records, int64_t patience
         complete &= !member_of(item, "unreadable");
         add_item(found, member_of(item, "cause") ? "blocked" : "waits", item);
     }
+    sort_items(member_of(found, "waits"), compare_threads);
     put_member(found, "complete", cJSON_CreateBool(complete));
     if (!ended)
         note_unreadable(found, "all of the threads", errand ? ETIME : errno);

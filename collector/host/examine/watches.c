@@ -29,23 +29,45 @@ static int64_t watch_limit(void)
     return own >= 0 && own < machine ? own : machine;
 }
 
-cJSON *count_watches(void)
+static void send_watcher(int output, pid_t pid)
 {
-    cJSON *found = cJSON_CreateObject();
+    struct task task;
+    if (proc_number(proc_text(PROC_PATH(pid, "status")), "Uid:") != getuid())
+        return;
+    int64_t count = watches_of(pid);
+    if (count == 0 || !task_peek(pid, &task))
+        return;
+    cJSON *watcher = cJSON_CreateObject();
+    put_process(watcher, &task);
+    put_number(watcher, "count", count);
+    send_tree(output, watcher);
+    cJSON_Delete(watcher);
+}
+
+static void send_watches(void *unused, int output)
+{
+    cJSON *head = cJSON_CreateObject();
     struct id_list pids = {0};
-    put_number(found, "limit", watch_limit());
+    (void)unused;
+    put_number(head, "limit", watch_limit());
+    send_tree(output, head);
+    cJSON_Delete(head);
     proc_list("/proc", &pids);
-    for (size_t i = 0; i < pids.count; i++) {
-        struct task task;
-        if (proc_number(proc_text(PROC_PATH(pids.ids[i], "status")), "Uid:") != getuid())
-            continue;
-        int64_t count = watches_of(pids.ids[i]);
-        if (count == 0 || !task_peek(pids.ids[i], &task))
-            continue;
-        cJSON *item = add_item(found, "watches", NULL);
-        put_process(item, &task);
-        put_number(item, "count", count);
-    }
+    for (size_t i = pids.count; i-- > 0;)
+        send_watcher(output, pids.ids[i]);
     free(pids.ids);
+}
+
+struct errand *watches_start_counting(void)
+{
+    return errand_start(send_watches, NULL, -1);
+}
+
+cJSON *watches_counted(const struct errand *errand)
+{
+    size_t offset = 0;
+    cJSON *found = receive_tree(errand, &offset);
+    for (cJSON *watcher; found && (watcher = receive_tree(errand, &offset));)
+        add_item(found, "watches", watcher);
     return found;
 }
