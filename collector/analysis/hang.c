@@ -301,12 +301,18 @@ cJSON *hang_report(struct hang *hang)
     return report;
 }
 
-struct bytes hang_arguments(const struct hang *hang, int32_t pid)
+static struct bytes latest_arguments(void *context, int32_t pid)
 {
+    const struct hang *hang = context;
     for (size_t i = hang->image_count; i-- > 0;)
         if (hang->images[i].process->pid == pid)
             return hang->images[i].process->arguments;
     return NO_BYTES;
+}
+
+void hang_add_arguments(const struct hang *hang, cJSON *report)
+{
+    add_arguments(member_of(report, "blocked"), latest_arguments, (void *)hang);
 }
 
 void hang_close(struct hang *hang)

@@ -22,8 +22,8 @@ void hang_observe(struct hang *hang, const struct trace_event *event);
 /* Once all is read. For a live trace it also asks /proc. The caller frees the report. */
 cJSON *hang_report(struct hang *hang);
 
-/* The arguments of the last program that `pid` ran. */
-struct bytes hang_arguments(const struct hang *hang, int32_t pid);
+/* Adds `args` to each process in the report's chains. */
+void hang_add_arguments(const struct hang *hang, cJSON *report);
 
 void hang_close(struct hang *hang);
 

@@ -59,11 +59,6 @@ static void print_trace_report(const cJSON *report, const struct trace_run *run,
     }
 }
 
-static struct bytes arguments_in_trace(void *hang, int32_t pid)
-{
-    return hang_arguments(hang, pid);
-}
-
 static int explain_trace(const char *path)
 {
     struct coverage coverage = {0};
@@ -74,7 +69,7 @@ static int explain_trace(const char *path)
         hang_observe(hang, event);
     cJSON *report = hang_report(hang);
     if (wants_arguments)
-        add_arguments(member_of(report, "blocked"), arguments_in_trace, hang);
+        hang_add_arguments(hang, report);
     pager_start();
     if (wants_json)
         print_json(report, &coverage);

@@ -27,7 +27,8 @@ void explain_record(cJSON *evidence);
 cJSON *survey(const struct id_list *pids, const cJSON *records, int64_t patience_ns,
               void (*idle)(void *context), void *context);
 
-/* What such an errand has found so far: the user's inotify `limit`, and each process's `watches`. */
+/* What such an errand has found so far: the user's inotify `limit`, and each process's `watches`.
+ */
 struct errand *watches_start_counting(void);
 cJSON *watches_counted(const struct errand *errand);
 

@@ -48,7 +48,7 @@ static const char *text_thread(const cJSON *evidence)
                        word_in(evidence, "thread"));
 }
 
-static const char *text_call(const struct trace_run *run, const cJSON *evidence)
+const char *text_blocked_call(const struct trace_run *run, const cJSON *evidence)
 {
     const char *call = text_in(evidence, "syscall") ? word_in(evidence, "syscall") : "a call on";
     if (!text_in(evidence, "path"))
@@ -61,7 +61,7 @@ static const char *text_call(const struct trace_run *run, const cJSON *evidence)
 void print_call_briefly(FILE *out, const struct trace_run *run, const cJSON *evidence)
 {
     fprintf(out, "%s: ", text_thread(evidence));
-    fputs(text_call(run, evidence), out);
+    fputs(text_blocked_call(run, evidence), out);
 }
 
 /* Starts a line, which the caller ends. */
@@ -97,7 +97,7 @@ static const char *text_outcome(const cJSON *evidence)
 
 static void print_call(FILE *out, const struct trace_run *run, const cJSON *evidence)
 {
-    row(out, "call", "%s", text_call(run, evidence));
+    row(out, "call", "%s", text_blocked_call(run, evidence));
     if (text_in(evidence, "other_path"))
         fprintf(out, " and %s", text_path_in(run, evidence, "other_path"));
     if (text_in(evidence, "api") && !text_in_is(evidence, "api", text_in(evidence, "syscall")))

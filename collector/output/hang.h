@@ -11,6 +11,9 @@ void print_blocked(FILE *out, const char *prefix, const struct trace_run *run,
 /* "cat (pid 71): openat ~/a" */
 void print_call_briefly(FILE *out, const struct trace_run *run, const cJSON *evidence);
 
+/* "openat ~/a". As text.h's. */
+const char *text_blocked_call(const struct trace_run *run, const cJSON *evidence);
+
 /* "cat (pid 71)". As text.h's. */
 const char *text_process(const cJSON *process);
 

@@ -262,7 +262,8 @@ Test(hang_watchdog, the_program_is_on_the_dead_mount)
     struct slow_mount *mount = SLOW_MOUNT(.operations = "read");
 
     SH("cp /bin/true %s/held", mount->backing);
-    struct job *job = job_expect(WATCHED("--timeout", "2", "--", fmt("%s/held", mount->point)), 124);
+    struct job *job =
+        job_expect(WATCHED("--timeout", "2", "--", fmt("%s/held", mount->point)), 124);
 
     ASSERT_AT(HANG(1, job->trace), "blocked.0.path", fmt("%s/held", mount->point));
     ASSERT_AT(HANG(1, job->trace), "blocked.0.mount.point", mount->point);
