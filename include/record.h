@@ -139,6 +139,7 @@ enum gap_cause {
     GAP_URING,
     GAP_NO_SHIM,
     GAP_NO_PLAN,
+    GAP_UNREADABLE,
     GAP_LIMIT
 };
 

@@ -105,7 +105,7 @@ void start_image(struct initial_stack stack, const struct handover *handover)
     program.plan = find_plan(handover->program_plan, OWN_EXECUTABLE);
     if (program.plan)
         program.bias = auxiliary_value(stack.envp, AT_ENTRY) - program.plan->entry;
-    if (program.bias % PAGE_BYTES || !plan_fits(&program) ||
+    if (!program.plan || program.bias % PAGE_BYTES || !plan_fits(&program) ||
         (interpreter_base && !program.plan->interpreter_size))
         program.plan = NULL;
     hook_loaded_object(&program);

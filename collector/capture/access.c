@@ -10,9 +10,8 @@ static uint16_t flags_of_open(uint32_t flags)
 {
     if (flags & O_PATH)
         return 0;
-    if (flags & O_CREAT)
-        return ACCESS_CREATES | (flags & O_EXCL ? ACCESS_EXCLUSIVE : 0);
-    return (flags & O_TMPFILE) == O_TMPFILE ? ACCESS_CREATES : 0;
+    return (flags & O_CREAT ? ACCESS_CREATES : 0) | (flags & O_TRUNC ? ACCESS_TRUNCATES : 0) |
+           (flags & O_CREAT && flags & O_EXCL ? ACCESS_EXCLUSIVE : 0);
 }
 
 static bool fcntl_unlocks(uint64_t flags)
@@ -92,6 +91,8 @@ static void begin_name(struct entry *entry, struct files files, int index, struc
             attempt->start[index] = spot_hold(files_spot(files, attempt->fd[index]));
     } else if (names_descriptor(attempt, index)) {
         attempt->result[index] = spot_hold(files_spot(files, attempt->fd[index]));
+        if (!attempt->result[index] && attempt->fd[index] == entry->image->undescribed_fd)
+            entry->event.access.flags |= ACCESS_UNVERIFIED;
         if (!attempt->call->kinds[1])
             entry->event.access.flags |= ACCESS_BY_DESCRIPTOR;
     }
@@ -131,11 +132,11 @@ static bool magic_link(void *context, pid_t pid, int link, struct place *place)
 {
     const struct asker *asker = context;
     struct image *own = asker->entry->image;
-    struct image *image = pid == 0 || pid == own->inner_pid ? own : NULL;
+    struct image *image = own;
     const struct spot *spot;
 
-    if (!image && !own->foreign_pids)
-        image = images_find_pid(asker->images, pid);
+    if (pid != 0 && pid != own->inner_pid)
+        image = own->foreign_pids ? NULL : images_find_pid(asker->images, pid);
     if (!image)
         return false;
     if (link == MAGIC_EXE) {

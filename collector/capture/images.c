@@ -27,7 +27,8 @@ struct image *image_new(struct files files)
 {
     struct image *image = xmalloc(sizeof *image);
 
-    *image = (struct image){.holders = 1, .status = STATUS_UNKNOWN, .pidfd = -1, .files = files};
+    *image = (struct image){
+        .holders = 1, .status = STATUS_UNKNOWN, .pidfd = -1, .undescribed_fd = -1, .files = files};
     return image;
 }
 

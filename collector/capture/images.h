@@ -34,6 +34,7 @@ struct image {
     unsigned rounds_dead; /* sweeps that have seen it so */
     int status;           /* as it passed to exit, or STATUS_UNKNOWN */
     int pidfd;            /* once it has lived for a while; else -1 */
+    int undescribed_fd;   /* the last that the shim could not look up in /proc, or -1 */
     int64_t since;
     struct files files;
     LIST_HEAD(, thread_notes) threads;

@@ -100,8 +100,11 @@ static void store(struct journal *journal, struct entry *entry)
 static void store_ready(struct journal *journal)
 {
     struct entry *entry;
+    struct entry *next;
 
-    while ((entry = journal_first(journal)) && entry->state == ENTRY_READY) {
+    TAILQ_FOREACH_SAFE (entry, &journal->queue, link, next) {
+        if (entry->state != ENTRY_READY)
+            break;
         store(journal, entry);
         observe(journal, &entry->event);
         if (entry->event.type == EVENT_STALL)

@@ -254,10 +254,12 @@ void tree_return(struct tree *tree, const struct record_return *record)
 /* A name that a recorded call gave says more than /proc, as long as both mean the same file. */
 void tree_descriptor(struct tree *tree, const struct record_descriptor *record)
 {
-    struct files files = image_files(tree_image(tree, &record->head), record->head.tid);
+    struct image *image = tree_image(tree, &record->head);
+    struct files files = image_files(image, record->head.tid);
     struct bytes text = {record->text, record->length};
     const struct spot *known = record->fd >= 0 ? files_spot(files, record->fd) : NULL;
 
+    image->undescribed_fd = text.length > 0 ? -1 : record->fd;
     if (text.length > 0 && !(known && bytes_equal(known->place.inner, text)))
         files_set(files, record->fd, spot_of_link_text(files.directory->view, text), false);
 }

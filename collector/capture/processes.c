@@ -17,6 +17,7 @@ static const char *const gap_reasons[GAP_LIMIT] = {
     [GAP_UNPATCHED] = "some of its code cannot be hooked, and ptrace was denied",
     [GAP_URING] = "an io_uring that cannot be read",
     [GAP_NO_SHIM] = "the shim did not start after exec",
+    [GAP_UNREADABLE] = "ptrace could not read its memory or its program, or not in time",
     [GAP_NO_PLAN] = "no patch plan could be had in time",
 };
 
@@ -222,9 +223,8 @@ void tree_process_ended(struct tree *tree, struct image *image, int status)
     retire(tree, image);
 }
 
-void tree_leave_processes(struct tree *tree, bool any_lives)
+void tree_leave_processes(struct tree *tree, bool any_lives, const char *reason)
 {
-    static const char reason[] = "it outlives the command; --wait would follow it";
     struct image *image;
 
     if (any_lives && !images_next(&tree->images, NULL))

@@ -442,7 +442,9 @@ int run_close(struct run *run)
     sweep_look(run->sweep, tree, INT64_MAX);
     drain(run);
     sweep_bury(tree, true);
-    tree_leave_processes(tree, run->has_children);
+    tree_leave_processes(tree, run->has_children,
+                         run->is_parent ? "it outlives the command; --wait would follow it"
+                                        : "the daemon was stopped while it ran");
     report_losses(run, INT64_MAX);
     error = trace_writer_close(writer, tree->time, run->first_status);
     tree_free(tree);

@@ -61,7 +61,7 @@ void tree_process_ended(struct tree *tree, struct image *image, int status);
 
 /* Names those that still live as gaps. `any_lives` tells of some that may never have said a word.
  */
-void tree_leave_processes(struct tree *tree, bool any_lives);
+void tree_leave_processes(struct tree *tree, bool any_lives, const char *reason);
 
 /* pending.c */
 

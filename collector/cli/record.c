@@ -4,8 +4,11 @@
 #include "cli/join.h"
 #include "cli/launch.h"
 #include "cli/relay.h"
+#include "cli/rules.h"
 #include "cli/stalls.h"
+#include "output/check.h"
 #include "output/log.h"
+#include "output/summary.h"
 #include "output/text.h"
 #include "trace/clock.h"
 #include <dirent.h>
@@ -66,7 +69,10 @@ static const struct command_option options[] = {
 
 struct recording {
     struct run *run;
+    struct trace_run facts; /* outlives the run */
     struct stalls *stalls;
+    struct summary *summary; /* NULL if quiet */
+    struct check *check;     /* NULL without rules */
     bool command_started;
 };
 
@@ -76,10 +82,14 @@ static void observe(void *context, const struct trace_event *event)
 
     if (recording->stalls)
         stalls_observe(recording->stalls, event);
+    if (recording->summary)
+        summary_observe(recording->summary, event);
+    if (recording->check)
+        check_observe(recording->check, event);
     if (event->type == EVENT_PROCESS && event->change.change == PROCESS_EXEC)
         recording->command_started = true;
     if (settings.verbose)
-        print_event(stderr, run_facts(recording->run), event);
+        print_event(stderr, &recording->facts, event);
 }
 
 /* So that none of fstrace's own descriptors takes a number that CMD must find closed. */
@@ -170,26 +180,59 @@ static bool follow_command(struct recording *recording)
     }
 }
 
-static void close_run(struct recording *recording)
+static void start_audit(struct recording *recording)
+{
+    recording->facts = *run_facts(recording->run);
+    recording->facts.home_real = bytes_copy(recording->facts.home_real);
+    recording->facts.tmpdir = bytes_copy(recording->facts.tmpdir);
+    if (!settings.quiet)
+        recording->summary = summary_open(&recording->facts);
+    if (rules_given())
+        recording->check = rules_start(&recording->facts);
+}
+
+static void tell_of_trace(const char *path, int error)
+{
+    const char *shown = text_escaped(bytes_of(path));
+
+    if (error)
+        warnx("the trace %s is incomplete: %s", shown, strerror(error));
+    else if (!settings.quiet && settings.output)
+        warnx("trace %s; next: fstrace report %s", shown, text_quoted(bytes_of(path)));
+    else if (!settings.quiet)
+        warnx("trace %s; next: fstrace report", shown);
+}
+
+/* The summary and the rules have seen every event, also if the trace could not hold them all. */
+static bool conclude(struct recording *recording)
 {
     char *path = xstrdup(run_trace_path(recording->run));
-    int error;
+    int64_t duration = run_now(recording->run);
+    int error = run_close(recording->run);
+    bool passed = true;
 
-    stalls_close(recording->stalls);
-    recording->stalls = NULL;
-    error = run_close(recording->run);
-    if (error)
-        warnx("the trace %s is incomplete: %s", text_escaped(bytes_of(path)), strerror(error));
-    else if (!settings.quiet && recording->command_started)
-        warnx("trace %s; next: fstrace report%s%s", text_escaped(bytes_of(path)),
-              settings.output ? " " : "", settings.output ? text_quoted(bytes_of(path)) : "");
+    if (recording->command_started && recording->summary) {
+        coverage_end(&recording->summary->coverage, error ? TRACE_CUT : TRACE_WHOLE);
+        print_summary(stderr, recording->summary, duration);
+    }
+    if (recording->command_started && recording->check) {
+        check_end(recording->check, TRACE_WHOLE);
+        passed = check_verdict(recording->check) == VERDICT_PASS;
+        if (!passed || !settings.quiet)
+            print_check(stderr, "fstrace: ", recording->check, false);
+    }
+    if (recording->command_started || error)
+        tell_of_trace(path, error);
     free(path);
+    return passed;
 }
 
 static int record_here(char **command)
 {
-    struct recording recording = {0};
+    static struct recording recording;
+    struct stalls_options on_stalls = {settings.stall, true, settings.arguments, settings.on_stall};
     bool in_time;
+    bool passed;
     int status;
 
     fill_closed_standard_descriptors();
@@ -197,17 +240,24 @@ static int record_here(char **command)
     recording.run = open_run(&recording, command);
     if (!recording.run)
         return failure_status;
+    start_audit(&recording);
+    if (rules_given() && !recording.check) {
+        run_close(recording.run);
+        return failure_status;
+    }
     start_command(recording.run, command);
-    recording.stalls =
-        stalls_open(recording.run, &(struct stalls_options){settings.stall, true,
-                                                            settings.arguments, settings.on_stall});
+    recording.stalls = stalls_open(recording.run, &on_stalls);
     in_time = follow_command(&recording);
     relay_close();
     if (!in_time)
         stalls_time_out(recording.stalls);
+    stalls_close(recording.stalls);
+    recording.stalls = NULL;
     run_first_ended(recording.run, &status);
-    close_run(&recording);
-    return in_time ? relay_status(status) : EXIT_TIMED_OUT;
+    passed = conclude(&recording);
+    if (!in_time)
+        return EXIT_TIMED_OUT;
+    return passed ? relay_status(status) : EXIT_RULES;
 }
 
 static int run_record(int count, char **command)
@@ -223,7 +273,7 @@ static int run_record(int count, char **command)
     }
     if (settings.output || settings.verbose || settings.wait || settings.timeout ||
         settings.on_stall || settings.arguments || settings.ptrace_only ||
-        settings.stall != STALL_NOT_GIVEN)
+        settings.stall != STALL_NOT_GIVEN || rules_given())
         usage_error(
             "with --socket the daemon records the run, so the only other option is --quiet");
     return record_through_daemon(settings.socket, settings.quiet, command);
@@ -236,7 +286,7 @@ COMMAND(record) = {
     .summary = "run a command and record what it reaches (the default)",
     .help = "Exits as CMD does; 123 if rules fail or are inconclusive, 124 on timeout, 125 if\n"
             "fstrace fails, 126 if CMD cannot run and 127 if it is not found.\n",
-    .options = {options},
+    .options = {options, rule_options},
     .least_operands = 1,
     .most_operands = ANY_OPERANDS,
     .runs_operands = true,

@@ -85,7 +85,7 @@ enum access_flag {
     ACCESS_BY_DESCRIPTOR = 1 << 0,
     /* `real` may be wrong: part of the way could not be looked at, or changed before it was. */
     ACCESS_UNVERIFIED = 1 << 1,
-    /* An open with O_CREAT, O_TMPFILE, or a mkdir, mknod, symlink or bind. */
+    /* An open with O_CREAT, or a mkdir, mknod, symlink or bind. */
     ACCESS_CREATES = 1 << 2,
     /* It fails if the name exists: O_EXCL, mkdir and the like. */
     ACCESS_EXCLUSIVE = 1 << 3,
@@ -95,6 +95,8 @@ enum access_flag {
     ACCESS_PROVISIONAL = 1 << 5,
     /* A lock call that releases or only asks. */
     ACCESS_UNLOCKS = 1 << 6,
+    /* An open with O_TRUNC. */
+    ACCESS_TRUNCATES = 1 << 7,
 };
 
 struct trace_access {

@@ -1,6 +1,7 @@
 #include "trace/meaning.h"
 #include <fcntl.h>
 #include <linux/fanotify.h>
+#include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/mount.h>
 
@@ -20,6 +21,8 @@ static uint16_t kinds_of_open(uint32_t flags)
 
 unsigned call_kinds(const struct call *call, uint64_t flags, int index)
 {
+    if (call->action == ACTION_RENAME && flags & RENAME_EXCHANGE)
+        return KIND_DELETE | KIND_WRITE;
     return call->action == ACTION_OPEN && index == 0 ? kinds_of_open(flags) : call->kinds[index];
 }
 

@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tree.first_pid = NO_REAL_PID;
     tree.first_files = files_of_process(getpid());
     drain_records(tree.drain, take, &tree);
-    tree_leave_processes(&tree, false);
+    tree_leave_processes(&tree, false, "the input ended");
     if (journal_first(&tree.journal) || trace_writer_close(writer, tree.time, 0) != 0)
         abort();
     tree_free(&tree);
