@@ -7,13 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define PROGRESS_DELAY (300 * MILLISECOND)
 #define PROGRESS_INTERVAL (100 * MILLISECOND)
 
+enum {
+    COMMAND_NOT_RUN = 126
+};
+
 static FILE *pager;
-static int paged_terminal = -1;
+static int pager_input;
+static int pager_status;
+static int paged_terminal;
 static int64_t progress_due;
 static bool progress_is_shown;
 
@@ -61,14 +68,18 @@ static void wait_for_pager(void)
         return;
     fflush(stdout);
     dup2(paged_terminal, STDOUT_FILENO);
-    pclose(pager);
+    signal(SIGINT, SIG_IGN);
+    pager_status = pclose(pager);
     pager = NULL;
 }
 
-static void end_with_pager(int signal_number)
+static void end_after_pager(int signal_number)
 {
-    (void)signal_number;
-    _exit(0);
+    close(STDOUT_FILENO);
+    close(pager_input);
+    wait(NULL);
+    signal(signal_number, SIG_DFL);
+    raise(signal_number);
 }
 
 void pager_start(void)
@@ -84,18 +95,24 @@ void pager_start(void)
     if (!pager)
         return;
     paged_terminal = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    dup2(fileno(pager), STDOUT_FILENO);
-    signal(SIGINT, SIG_IGN);
-    signal(SIGPIPE, end_with_pager);
+    pager_input = fileno(pager);
+    dup2(pager_input, STDOUT_FILENO);
+    signal(SIGINT, end_after_pager);
+    /* Leaving the pager early must not change the verdict in the exit status. */
+    signal(SIGPIPE, SIG_IGN);
     atexit(wait_for_pager);
 }
 
 bool output_finish(void)
 {
+    if (pager) {
+        wait_for_pager();
+        clearerr(stdout);
+        return !WIFEXITED(pager_status) || WEXITSTATUS(pager_status) < COMMAND_NOT_RUN;
+    }
     bool written = fflush(stdout) == 0 && !ferror(stdout);
     if (!written)
         warn("cannot write the output");
-    wait_for_pager();
     return written;
 }
 

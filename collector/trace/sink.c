@@ -36,7 +36,8 @@ static const char *replace_contents(int fd, const struct stat *status)
         return "it exists and is not a trace";
     if (set_lock(fd, F_WRLCK) < 0 && (errno == EAGAIN || errno == EACCES))
         return "another run is writing to it";
-    if (size > 0 && ftruncate(fd, 0) < 0)
+    /* The magic stays: ext4 would write an emptied file to the disk when it is closed. */
+    if (size > 0 && ftruncate(fd, size) < 0)
         return strerror(errno);
     if ((status->st_mode & ALLPERMS) != PRIVATE_MODE)
         fchmod(fd, PRIVATE_MODE);

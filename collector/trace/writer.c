@@ -229,6 +229,8 @@ int trace_writer_close(struct trace_writer *writer, int64_t time, int status)
     writer->totals.status = status;
     put_totals(&writer->events, &writer->totals);
     write_block(writer, BLOCK_END, &writer->events);
+    if (writer->storage.part == 1 && writer->sink.size == 0)
+        unlinkat(writer->storage.directory, writer->storage.name, 0);
     int error = sink_close(&writer->sink, writer->owes_sync);
     free_writer(writer);
     return error;

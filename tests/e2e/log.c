@@ -189,7 +189,16 @@ Test(log, colour_and_the_pager_are_for_terminals)
     ASSERT_CONTAINS(paged, "paged:");
     ASSERT_CONTAINS(paged, "\033[31mENOENT");
     ASSERT_LACKS(on_terminal("NO_COLOR=1 PAGER= fstrace log t"), "\033");
+    ASSERT_CONTAINS(on_terminal("PAGER=/none fstrace log t; echo status $?"), "status 2");
     ASSERT_CONTAINS(SH("PAGER=false fstrace log t")->out, "ENOENT");
+}
+
+Test(log, leaving_the_pager_early_is_no_error)
+{
+    struct trace_writer *writer = story_begin("t");
+    story_write(writer, 1, 10000);
+    trace_writer_close(writer, SECOND, 0);
+    cr_assert_str_eq(on_terminal("PAGER=true fstrace log t; echo status $?"), "status 0\r\n");
 }
 
 Test(log, following_shows_a_call_while_it_waits_and_ends_with_the_run)
