@@ -2,12 +2,11 @@
 
 #include "trace/bytes.h"
 #include "trace/copy.h"
-#include <search.h>
 #include <stdlib.h>
 
-struct catalog_process {
+struct new_number {
     uint64_t stored_id;
-    struct trace_process process;
+    uint32_t id;
 };
 
 struct catalog_mount {
@@ -15,51 +14,48 @@ struct catalog_mount {
     struct trace_mount *mount;
 };
 
-static int compare_strings(const void *a, const void *b)
+uint32_t catalog_process_id(const struct catalog *catalog, uint32_t stored_id)
 {
-    return bytes_compare(*(const struct bytes *)a, *(const struct bytes *)b);
+    if (stored_id <= catalog->unchanged)
+        return stored_id;
+    const struct new_number *number = numbered_find(&catalog->renumbered, stored_id);
+    return number ? number->id : 0;
 }
 
-/* Forks repeat their parent's arguments, which may be long. */
-static struct bytes shared_copy(struct catalog *catalog, struct bytes text)
+const struct trace_process *catalog_process(const struct catalog *catalog, uint32_t id)
 {
-    if (!text.data)
-        return text;
-    struct bytes **found = tfind(&text, &catalog->strings, compare_strings);
-    if (found)
-        return **found;
-    struct bytes *copy = xmalloc(sizeof *copy + text.length + 1);
-    *copy = (struct bytes){memcpy(copy + 1, text.data, text.length + 1), text.length};
-    tsearch(copy, &catalog->strings, compare_strings);
-    return *copy;
+    return id > 0 && id <= catalog->process_count ? catalog->in_order[id - 1] : NULL;
 }
 
-const struct trace_process *catalog_process(struct catalog *catalog, uint32_t stored_id)
+/* Forks repeat their parent's arguments, which may be long, so recent strings are shared. */
+static struct trace_process *sparing_copy(struct catalog *catalog, struct trace_process process)
 {
-    struct catalog_process **recent = &catalog->recent[stored_id % CATALOG_RECENT];
-    if (!*recent || (*recent)->stored_id != stored_id)
-        *recent = numbered_find(&catalog->processes, stored_id);
-    return *recent ? &(*recent)->process : NULL;
-}
-
-uint32_t catalog_process_id(struct catalog *catalog, uint32_t stored_id)
-{
-    const struct trace_process *process = catalog_process(catalog, stored_id);
-    return process ? process->id : 0;
+    struct bytes *recent = &catalog->recent_strings[bytes_hash(process.arguments) % CATALOG_RECENT];
+    bool is_known = process.arguments.length > 0 && bytes_equal(*recent, process.arguments);
+    if (is_known)
+        process.arguments = NO_BYTES;
+    struct trace_process *copy = process_copy(&process);
+    if (is_known)
+        copy->arguments = *recent;
+    *recent = copy->arguments;
+    return copy;
 }
 
 void catalog_add_process(struct catalog *catalog, const struct trace_process *process)
 {
-    if (process->id == 0 || catalog_process(catalog, process->id))
+    if (process->id == 0 || catalog_process_id(catalog, process->id))
         return;
-    struct catalog_process *entry = xmalloc(sizeof *entry);
-    *entry = (struct catalog_process){process->id, *process};
-    entry->process.parent_id = catalog_process_id(catalog, process->parent_id);
-    entry->process.exe = shared_copy(catalog, process->exe);
-    entry->process.arguments = shared_copy(catalog, process->arguments);
-    ARRAY_PUSH(catalog->in_order, catalog->process_count) = &entry->process;
-    entry->process.id = catalog->process_count;
-    numbered_add(&catalog->processes, entry);
+    struct trace_process *copy = sparing_copy(catalog, *process);
+    copy->parent_id = catalog_process_id(catalog, process->parent_id);
+    ARRAY_PUSH(catalog->in_order, catalog->process_count) = copy;
+    copy->id = catalog->process_count;
+    if (copy->id == process->id && copy->id == catalog->unchanged + 1) {
+        catalog->unchanged++;
+        return;
+    }
+    struct new_number *number = xmalloc(sizeof *number);
+    *number = (struct new_number){process->id, copy->id};
+    numbered_add(&catalog->renumbered, number);
 }
 
 const struct trace_mount *catalog_add_mount(struct catalog *catalog,
@@ -83,8 +79,9 @@ static void free_mount(void *item)
 
 void catalog_free(struct catalog *catalog)
 {
-    numbered_free(&catalog->processes, free);
+    for (uint32_t i = 0; i < catalog->process_count; i++)
+        free(catalog->in_order[i]);
+    numbered_free(&catalog->renumbered, free);
     numbered_free(&catalog->mounts, free_mount);
-    tdestroy(catalog->strings, free);
     free(catalog->in_order);
 }

@@ -6,17 +6,17 @@
 #include "trace/numbered.h"
 
 enum {
-    CATALOG_RECENT = 256
+    CATALOG_RECENT = 4096
 };
 
 struct catalog {
-    struct numbered processes; /* by the ids in the file */
-    struct numbered mounts;
-    struct catalog_process *recent[CATALOG_RECENT];
-    const struct trace_process **in_order;
+    struct trace_process **in_order;
     uint32_t process_count;
+    uint32_t unchanged; /* ids up to this are as in the file, as all are in a whole trace */
+    struct numbered renumbered;
+    struct numbered mounts;
     uint32_t mount_count;
-    void *strings;
+    struct bytes recent_strings[CATALOG_RECENT];
 };
 
 /* These take ids as the file has them, and keep the first description of each. */
@@ -24,9 +24,11 @@ void catalog_add_process(struct catalog *catalog, const struct trace_process *pr
 const struct trace_mount *catalog_add_mount(struct catalog *catalog,
                                             const struct trace_mount *mount);
 
-/* NULL and 0 for one that was not described. */
-const struct trace_process *catalog_process(struct catalog *catalog, uint32_t stored_id);
-uint32_t catalog_process_id(struct catalog *catalog, uint32_t stored_id);
+/* The new id, or 0 for a process that was not described. */
+uint32_t catalog_process_id(const struct catalog *catalog, uint32_t stored_id);
+
+/* By its new id. NULL if there is none. */
+const struct trace_process *catalog_process(const struct catalog *catalog, uint32_t id);
 
 void catalog_free(struct catalog *catalog);
 

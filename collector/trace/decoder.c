@@ -121,7 +121,8 @@ static void get_thread(struct decoder *decoder, struct cursor *in)
 {
     decoder->stored_process += (uint32_t)get_signed(in);
     decoder->event.tid = (int32_t)((uint32_t)decoder->event.tid + (uint32_t)get_signed(in));
-    decoder->event.process = catalog_process(decoder->catalog, decoder->stored_process);
+    uint32_t id = catalog_process_id(decoder->catalog, decoder->stored_process);
+    decoder->event.process = catalog_process(decoder->catalog, id);
 }
 
 static void reset(struct decoder *decoder)

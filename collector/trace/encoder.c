@@ -81,9 +81,9 @@ static size_t shared_end(struct bytes a, struct bytes b)
 
 static void put_literal(struct buffer *out, struct bytes text, struct bytes base, struct bytes path)
 {
-    size_t start = shared_start(text, base);
+    size_t start = base.data ? shared_start(text, base) : 0;
     struct bytes rest = {text.data + start, text.length - start};
-    size_t end = shared_end(rest, path);
+    size_t end = path.data ? shared_end(rest, path) : 0;
     put_number(out, (rest.length - end) * 2 + 1);
     if (base.data)
         put_number(out, start);

@@ -21,7 +21,8 @@ void *array_grow(void *items, size_t count, size_t size) __attribute__((returns_
 
 /* Appends to such an array: ARRAY_PUSH(rows, row_count) = row. */
 #define ARRAY_PUSH(items, count) \
-    (*((items) = array_grow((items), (count), sizeof(*(items))), &(items)[(count)++]))
+    (*((items) = array_grow((items), (count), sizeof(__typeof__(*(items))[1])), \
+       &(items)[(count)++]))
 
 /* Starts as all zeros. Set `length` to 0 to use it again. */
 struct buffer {

@@ -210,7 +210,7 @@ const struct trace_event *trace_read(struct trace_reader *reader)
 
 const struct trace_process *trace_reader_process(const struct trace_reader *reader, uint32_t id)
 {
-    return id > 0 && id <= reader->catalog.process_count ? reader->catalog.in_order[id - 1] : NULL;
+    return catalog_process(&reader->catalog, id);
 }
 
 double trace_reader_progress(const struct trace_reader *reader)

@@ -93,6 +93,20 @@ Test(trace_file, the_facts_of_the_run_read_back)
     trace_reader_close(reader);
 }
 
+Test(trace_file, processes_are_numbered_afresh_where_some_are_missing)
+{
+    struct trace_process late = {.id = 900, .parent_id = 800};
+    struct trace_process child = {.id = 2, .parent_id = 900};
+    struct trace_writer *writer = story_begin("t");
+    trace_write(writer, &(struct trace_event){.type = EVENT_PROCESS, .process = &late});
+    trace_write(writer, &(struct trace_event){.type = EVENT_PROCESS, .process = &child});
+    trace_writer_close(writer, SECOND, 0);
+    struct trace_ending ending;
+    struct lines read = story_read("t", &ending);
+    ASSERT_CONTAINS(read.items[1], ": 2 0 ");
+    ASSERT_CONTAINS(read.items[2], ": 3 2 ");
+}
+
 Test(trace_file, the_sample_of_version_1_still_reads)
 {
     assert_reads_as(checkout_file("tests/fuzz/trace.seeds/version-1.fst"),
