@@ -12,26 +12,19 @@ struct filter {
     struct glob **patterns;
 };
 
-static void add_literal(struct buffer *pattern, const char *text)
-{
-    for (; *text; text++) {
-        if (strchr("*?[]{}\\", *text))
-            buffer_add_char(pattern, '\\');
-        buffer_add_char(pattern, *text);
-    }
-}
-
 static char *pattern_for_directory(const char *directory)
 {
     struct buffer pattern = {0};
     bool in_home = directory[0] == '~' && (directory[1] == '/' || directory[1] == '\0');
     char *cwd = directory[0] == '/' || in_home ? NULL : getcwd(NULL, 0);
     if (cwd) {
-        add_literal(&pattern, cwd);
+        glob_add_literal(&pattern, bytes_of(cwd));
         buffer_add_char(&pattern, '/');
         free(cwd);
     }
-    add_literal(&pattern, directory);
+    if (in_home)
+        buffer_add_char(&pattern, *directory++);
+    glob_add_literal(&pattern, bytes_of(directory));
     buffer_add_string(&pattern, "/**");
     return buffer_string(&pattern);
 }

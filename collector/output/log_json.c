@@ -44,6 +44,7 @@ static void put_flags(struct json *json, unsigned flags)
         {ACCESS_UNVERIFIED, "unverified"},
         {ACCESS_CREATES, "creates"},
         {ACCESS_ASYNCHRONOUS, "io_uring"},
+        {ACCESS_TRUNCATES, "truncates"},
         {ACCESS_PROVISIONAL, "pending"},
     };
     for (size_t i = 0; flags && i < COUNT_OF(shown); i++) {
