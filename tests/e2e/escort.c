@@ -156,8 +156,10 @@ Test(escort, stops_and_signals_during_the_exec)
 static struct job *traced_without(const char *what, const char *name, const char *scenario)
 {
     const char *trace = scratch_aside(".fst");
-    struct job *job = RUN(subject("denying"), what, fstrace_program(), "-q", "-o", trace, "--",
-                          subject(name), scenario);
+    /* LeakSanitizer, if fstrace is built with it, needs ptrace too. */
+    struct job *job = RUN_WITH(ARGS(subject("denying"), what, fstrace_program(), "-q", "-o", trace,
+                                    "--", subject(name), scenario),
+                               .env = ARGS("ASAN_OPTIONS=detect_leaks=0"));
 
     job->trace = trace;
     return job;

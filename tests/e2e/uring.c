@@ -95,13 +95,33 @@ Test(uring, a_blocked_operation_is_in_the_trace)
 }
 
 /* libuv polls its ring, where it uses one at all. */
-Test(uring, node_is_recorded_or_has_a_gap)
+Test(uring, node_is_recorded)
 {
-    cJSON *log =
-        log_of_success(SAME_WITH(ARGS(require_program("node"), "-e",
-                                      "require('fs').stat('absent', e => console.log(e.code))"),
-                                 .env = ARGS("UV_USE_IO_URING=1")));
+    const char *script = "const fs = require('fs').promises;"
+                         "(async () => { for (let i = 0; i < 50; i++) {"
+                         "    await fs.stat('absent-' + i).catch(error => console.log(error.code));"
+                         "    await fs.readFile('present');"
+                         "} })()";
+    const char *const *command = ARGS(require_program("node"), "-e", script);
+    const char *const *env = ARGS("UV_USE_IO_URING=1");
 
-    cr_assert(FIND_RECORD(log, .arg = "absent", .error = "ENOENT") ||
-              FIND_RECORD(log, .type = "gap", .reason = "*io_uring*"));
+    scratch_write("present", "text");
+    struct job *jobs[] = {SAME_WITH(command, .env = env),
+                          SAME_WITH(command, .env = env, BY_PTRACE)};
+
+    for (int i = 0; i < 2; i++) {
+        cJSON *log = log_of_success(jobs[i]);
+        ASSERT_RECORDS(log, 50, .arg = "absent-*", .error = "ENOENT");
+        ASSERT_RECORDS(log, 50, .arg = "present", .kind = "read", .outcome = "ok");
+    }
+}
+
+static void check_no_stale_path(struct job *job)
+{
+    ASSERT_NONE(log_of_success(job), .arg = "secret");
+}
+
+Test(uring, a_path_is_not_read_once_the_program_may_have_reused_its_memory)
+{
+    under_each_engine("polled_without_waiting", check_no_stale_path);
 }

@@ -7,7 +7,7 @@ bool call_compose(struct thread *thread, const struct call *call, const uint64_t
                   struct record_call *record)
 {
     struct operands operands;
-    if (!call || (call->action > ACTION_UNSHARE && call->action != ACTION_EXIT) ||
+    if ((call->action > ACTION_UNSHARE && call->action != ACTION_EXIT) ||
         !operands_of(call, args, memory_read, thread, &operands))
         return false;
     *record = (struct record_call){

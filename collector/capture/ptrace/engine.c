@@ -44,7 +44,7 @@ static void enter(struct thread *thread, const struct __ptrace_syscall_info *sto
     bool clones = call && call->action == ACTION_CLONE;
     if (clones)
         normalise_clone(thread);
-    bool recorded = call_compose(thread, call, thread->invocation.args, &buffer.record);
+    bool recorded = call && call_compose(thread, call, thread->invocation.args, &buffer.record);
     uring_at_entry(thread);
     if (memory_fetch(thread, enter_again))
         return;
@@ -71,7 +71,7 @@ static void enter_again(struct thread *thread, const char *fetched)
         return;
     if (!fetched) {
         memory_give_up(thread);
-        thread_submit_gap(thread, GAP_NO_PLAN, false);
+        thread_submit_gap(thread, GAP_UNREADABLE, false);
     }
     enter(thread, &stop);
 }

@@ -60,7 +60,7 @@ static bool read_within_page(struct thread *thread, void *to, uint64_t from, siz
         return true;
     if (errno != EFAULT && errno != ESRCH && !thread->process->unreadable) {
         thread->process->unreadable = true;
-        thread_submit_gap(thread, GAP_NO_PTRACE, false);
+        thread_submit_gap(thread, GAP_UNREADABLE, false);
     }
     return false;
 }

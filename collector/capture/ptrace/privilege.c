@@ -102,7 +102,7 @@ static void act_on_verdict(struct thread *thread, const char *verdict)
         thread_resume(thread, 0);
         return;
     }
-    family_release(thread, verdict ? GAP_SET_ID : GAP_NO_PLAN, verdict != NULL);
+    family_release(thread, verdict ? GAP_SET_ID : GAP_UNREADABLE, verdict != NULL);
     family_await_release(thread, thread->process->pid);
 }
 
