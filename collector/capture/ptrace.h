@@ -39,6 +39,12 @@ void tracer_withdraw(struct tracer *tracer, pid_t tid);
 bool tracer_take_over(struct tracer *tracer, pid_t pid, uint32_t image);
 
 /*
+ * REQUEST_RELEASE: the hooked thread `asker` wants to attach to the one that it knows as `tid`.
+ * Starts to let go of that one's process. True for as long as the thread is still a tracee.
+ */
+bool tracer_release(struct tracer *tracer, pid_t asker, pid_t tid);
+
+/*
  * Is given every status that waitpid reports, whether or not of a tracee. True for a stop that only
  * a tracer sees, such as that for a SIGTSTP which the process may yet catch.
  */

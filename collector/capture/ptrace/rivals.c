@@ -5,13 +5,13 @@
 #include <sched.h>
 
 /* The tracee that `asker` knows as `tid`. */
-static struct thread *find_as_seen_by(const struct thread *asker, pid_t tid)
+static struct thread *find_as_seen_by(const struct tracer *tracer, pid_t asker, pid_t tid)
 {
-    ino_t namespace = asker->process->pid_namespace;
-    if (namespace == asker->tracer->pid_namespace)
-        return thread_find(asker->tracer, tid);
+    ino_t namespace = facts_namespace(asker, "pid");
+    if (!namespace || namespace == tracer->pid_namespace)
+        return thread_find(tracer, tid);
     struct thread *thread = NULL;
-    while ((thread = thread_after(asker->tracer, thread))) {
+    while ((thread = thread_after(tracer, thread))) {
         if (thread->process && thread->process->pid_namespace == namespace &&
             thread_status_of(thread->tid).own_tid == tid)
             break;
@@ -29,7 +29,7 @@ static struct thread *wanted_by(struct thread *thread)
     if (!invocation->is_ptrace)
         return NULL;
     if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
-        return find_as_seen_by(thread, invocation->args[1]);
+        return find_as_seen_by(thread->tracer, thread->tid, invocation->args[1]);
     return request == PTRACE_TRACEME ? thread : NULL;
 }
 
@@ -41,4 +41,12 @@ bool rivals_make_way(struct thread *thread)
     family_release(wanted, GAP_OTHER_TRACER, false);
     family_await_release(thread, wanted->process->pid);
     return true;
+}
+
+bool tracer_release(struct tracer *tracer, pid_t asker, pid_t tid)
+{
+    struct thread *wanted = find_as_seen_by(tracer, asker, tid);
+    if (wanted && wanted->process)
+        family_release(wanted, GAP_OTHER_TRACER, false);
+    return wanted != NULL;
 }
