@@ -8,6 +8,7 @@
 
 /* A busy machine alone makes a local call take some milliseconds. */
 #define SLOW_LOCAL_NS (100 * MILLISECOND)
+#define SLOW_EXEC_NS SECOND /* it includes loading the program, and planning its hooks */
 #define SLOW_REMOTE_NS MILLISECOND
 #define NOTICEABLE_NS (100 * MILLISECOND)
 
@@ -65,7 +66,9 @@ static void note_slow(struct delays *delays, const struct trace_event *event)
 {
     const struct trace_access *access = &event->access;
     const struct trace_name *name = likeliest_to_block(access);
-    int64_t least = name_is_remote(name) ? SLOW_REMOTE_NS : SLOW_LOCAL_NS;
+    int64_t least = name_is_remote(name)      ? SLOW_REMOTE_NS
+                    : name->kinds & KIND_EXEC ? SLOW_EXEC_NS
+                                              : SLOW_LOCAL_NS;
     if (access->duration < (delays->slower_ns ? delays->slower_ns : least) || !name->real.data)
         return;
     uint32_t mount = name->mount ? name->mount->id : 0;

@@ -1,7 +1,6 @@
 #include "capture/watchdog.h"
 
 #include "capture/watchdog/cases.h"
-#include "capture/watchdog/reads.h"
 #include "capture/watchdog/refusals.h"
 #include "host/task.h"
 #include "host/view.h"
@@ -23,7 +22,6 @@ enum {
 
 struct watchdog {
     struct cases cases;
-    struct recent_reads *reads;
     struct watchdog_listener listener;
     int64_t next_step;
 
@@ -42,7 +40,6 @@ struct watchdog *watchdog_open(struct run *run, int64_t stall_ns, struct watchdo
 {
     struct watchdog *watchdog = xcalloc(1, sizeof *watchdog);
     cases_start(&watchdog->cases, run, stall_ns > 0 ? stall_ns : INT64_MAX);
-    watchdog->reads = reads_open();
     watchdog->listener = listener;
     watchdog->next_list = stall_ns > 0 ? SCANNER_DELAY_NS : INT64_MAX;
     return watchdog;
@@ -73,11 +70,11 @@ void watchdog_observe(struct watchdog *watchdog, const struct trace_event *event
             (access->flags & ACCESS_EXCLUSIVE))
             observe_rare(watchdog, event);
         if (is_read(access))
-            reads_add(watchdog->reads, event);
+            reads_add(watchdog->cases.reads, event);
     } else if (event->type == EVENT_PROCESS) {
         watchdog->processes_changed = true;
         if (event->change.change == PROCESS_EXIT) {
-            reads_forget(watchdog->reads, event->process->pid);
+            reads_forget(watchdog->cases.reads, event->process->pid);
             cases_take_exit(&watchdog->cases, event);
         }
     }
@@ -160,7 +157,7 @@ static void confirm(struct watchdog *watchdog, struct stall_case *item, cJSON *f
     if (first)
         put_behind(item->evidence, first->evidence);
     if (!member_of(item->evidence, "last_read"))
-        reads_testify(watchdog->reads, item->evidence);
+        reads_testify(watchdog->cases.reads, item->evidence);
     store(run, EVENT_STALL, item->serial, item->evidence);
     cJSON_AddItemToArray(found, cJSON_Duplicate(item->evidence, true));
 }
@@ -355,6 +352,6 @@ void watchdog_close(struct watchdog *watchdog)
         }
         case_free(&watchdog->cases, item);
     }
-    reads_close(watchdog->reads);
+    reads_close(watchdog->cases.reads);
     free(watchdog);
 }

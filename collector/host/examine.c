@@ -14,6 +14,17 @@ void note_unreadable(cJSON *evidence, const char *what, int error)
                                                : strerror(error));
 }
 
+void note_hidden_call(cJSON *evidence, const struct task *task, const struct task_call *call)
+{
+    if (!call->error)
+        return;
+    note_unreadable(evidence, task->wchan[0] ? "its call" : "what it waits on", call->error);
+    /* Nothing else shows the wchan and hides the call. */
+    if (call->error == EPERM && task->wchan[0])
+        put_text(member_of(evidence, "unreadable")->child->prev, "why",
+                 "not allowed by kernel.yama.ptrace_scope");
+}
+
 void put_process(cJSON *object, const struct task *task)
 {
     char exe[PATH_MAX];
@@ -117,8 +128,7 @@ static void put_thread(const struct scene *scene)
     put_text(evidence, "thread", scene->task.name);
     put_text(evidence, "state", (char[]){scene->task.state, '\0'});
     put_text(evidence, "wchan", scene->task.wchan);
-    if (scene->call.error)
-        note_unreadable(evidence, "its call and arguments", scene->call.error);
+    note_hidden_call(evidence, &scene->task, &scene->call);
 }
 
 /* Whoever retried may have ended; a parent sees the same files. */

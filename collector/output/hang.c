@@ -50,10 +50,10 @@ static const char *text_thread(const cJSON *evidence)
 
 const char *text_blocked_call(const struct trace_run *run, const cJSON *evidence)
 {
-    const char *call = text_in(evidence, "syscall") ? word_in(evidence, "syscall") : "a call on";
+    const char *call = text_in(evidence, "syscall") ? word_in(evidence, "syscall") : "unknown, on";
     if (!text_in(evidence, "path"))
-        return text_format("%s%s a file that cannot be told", call,
-                           text_in(evidence, "syscall") ? " on" : "");
+        return text_in(evidence, "syscall") ? text_format("%s, on an unknown file", call)
+                                            : "unknown";
     return text_format("%s%s %s", call, text_in_is(evidence, "syscall", "page fault") ? " in" : "",
                        text_path_in(run, evidence, "path"));
 }
@@ -229,28 +229,30 @@ static void print_in_full(FILE *out, const char *prefix, const struct trace_run 
     print_unreadable(out, evidence);
 }
 
-static bool is_behind(const cJSON *item, const cJSON *first)
+static void print_queued(FILE *out, const struct trace_run *run, const cJSON *item, uint64_t place)
 {
-    const cJSON *behind = member_of(item, "behind");
-    return behind && number_in(behind, "tid") == number_in(first, "tid") &&
-           wait_on_same_mount(item, first);
+    if (place >= QUEUED_SHOWN)
+        return;
+    row(out, place == 0 ? "queued" : "", "%s", "");
+    print_call_briefly(out, run, item);
+    fprintf(out, ", for %s%s\n", text_length(item), text_outcome(item));
 }
 
-/* Prints those that are behind `first`, up to the next first on its mount, and strikes them out. */
+/* Prints and strikes out the others in `first`'s queue, up to the next first on the same mount. */
 static void print_queue(FILE *out, const struct trace_run *run, const cJSON *first, cJSON *left)
 {
+    const cJSON *head = member_of(first, "behind") ? member_of(first, "behind") : first;
     uint64_t count = 0;
+    if (head != first)
+        print_queued(out, run, first, count++);
     for (cJSON *item = left->child, *next; item; item = next) {
+        const cJSON *behind = member_of(item, "behind");
         next = item->next;
-        if (!member_of(item, "behind") && wait_on_same_mount(item, first))
-            break;
-        if (!is_behind(item, first))
+        if (!wait_on_same_mount(item, first))
             continue;
-        if (count++ < QUEUED_SHOWN) {
-            row(out, count == 1 ? "queued" : "", "%s", "");
-            print_call_briefly(out, run, item);
-            fprintf(out, ", for %s%s\n", text_length(item), text_outcome(item));
-        }
+        if (!behind || number_in(behind, "tid") != number_in(head, "tid"))
+            break;
+        print_queued(out, run, item, count++);
         cJSON_Delete(cJSON_DetachItemViaPointer(left, item));
     }
     if (count > QUEUED_SHOWN)
@@ -260,20 +262,15 @@ static void print_queue(FILE *out, const struct trace_run *run, const cJSON *fir
 void print_blocked(FILE *out, const char *prefix, const struct trace_run *run, const cJSON *blocked)
 {
     cJSON *left = cJSON_Duplicate(blocked, true);
-    while (left && left->child) {
-        cJSON *first = cJSON_Duplicate(left->child, true);
+    for (cJSON *first; (first = cJSON_DetachItemFromArray(left, 0)); cJSON_Delete(first)) {
         const cJSON *behind = member_of(first, "behind");
-        if (behind && waits_on_mount(first)) {
-            /* The thread that these are behind was reported before. */
+        /* The thread that it is behind has been reported before. */
+        if (behind)
             fprintf(out, "%salso blocked on %s, behind thread %d:\n", prefix,
                     text_mount(run, member_of(first, "mount")), (int)number_in(behind, "tid"));
-            put_copy(first, "tid", behind);
-        } else {
+        else
             print_in_full(out, prefix, run, first);
-            cJSON_DeleteItemFromArray(left, 0);
-        }
         print_queue(out, run, first, left);
-        cJSON_Delete(first);
         if (left->child && !*prefix)
             fputc('\n', out);
     }

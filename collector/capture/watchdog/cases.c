@@ -14,7 +14,7 @@ enum {
 
 void cases_start(struct cases *cases, struct run *run, int64_t stall_ns)
 {
-    *cases = (struct cases){.run = run, .stall_ns = stall_ns};
+    *cases = (struct cases){.run = run, .stall_ns = stall_ns, .reads = reads_open()};
     TAILQ_INIT(&cases->list);
 }
 
@@ -94,6 +94,9 @@ static void take_pending(void *context, const struct trace_event *event)
     item->serial = event->access.serial;
     describe(cases, item, event->process, event->tid);
     evidence_add_access(item->evidence, &event->access);
+    /* By the threshold, other threads may have read much else. */
+    case_update(item, event->time);
+    reads_testify(cases->reads, item->evidence);
 }
 
 void cases_take_pending(struct cases *cases)

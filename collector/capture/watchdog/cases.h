@@ -3,6 +3,7 @@
 #define FSTRACE_CAPTURE_WATCHDOG_CASES_H
 
 #include "capture/watchdog.h"
+#include "capture/watchdog/reads.h"
 #include "capture/watchdog/scanner.h"
 #include <bsd/sys/queue.h>
 
@@ -39,6 +40,7 @@ struct stall_case {
 struct cases {
     struct run *run;
     int64_t stall_ns;
+    struct recent_reads *reads;
     TAILQ_HEAD(, stall_case) list;
     uint64_t opened;
     uint64_t newest_serial;

@@ -5,7 +5,6 @@
 
 enum {
     READS_KEPT = 4,
-    READS_SHOWN = 3,
     BUCKETS = 1024,
     THREAD_LIMIT = 2048, /* past it, the thread that has not read for longest is forgotten */
 };
@@ -111,11 +110,16 @@ static bool is_library(struct bytes path)
 /* What nearly every program reads, and that names no path. */
 static bool is_routine(struct bytes path)
 {
+    if (STARTS(path, "/etc/"))
+        return STARTS(path, "/etc/ld.so.cache") || STARTS(path, "/etc/localtime") ||
+               STARTS(path, "/etc/machine-id") || STARTS(path, "/etc/ssl/") ||
+               STARTS(path, "/etc/pki/");
+    if (STARTS(path, "/usr/"))
+        return is_library(path) || STARTS(path, "/usr/lib/locale/") ||
+               STARTS(path, "/usr/share/locale/") || STARTS(path, "/usr/share/zoneinfo/") ||
+               STARTS(path, "/usr/lib/ssl/") || STARTS(path, "/usr/lib/x86_64-linux-gnu/gconv/");
     return STARTS(path, "/proc/") || STARTS(path, "/sys/") || is_library(path) ||
-           (STARTS(path, "/dev/") && !STARTS(path, "/dev/shm/")) ||
-           STARTS(path, "/etc/ld.so.cache") || STARTS(path, "/etc/localtime") ||
-           STARTS(path, "/usr/lib/locale/") || STARTS(path, "/usr/share/locale/") ||
-           STARTS(path, "/usr/share/zoneinfo/") || STARTS(path, "/usr/lib/x86_64-linux-gnu/gconv/");
+           (STARTS(path, "/dev/") && !STARTS(path, "/dev/shm/"));
 }
 
 void reads_add(struct recent_reads *reads, const struct trace_event *event)
@@ -150,13 +154,14 @@ static bool is_listed(const cJSON *evidence, const char *path)
 static const struct reading *latest_unlisted(const struct recent_reads *reads, int32_t pid,
                                              int32_t tid, const cJSON *evidence)
 {
+    int64_t began = seconds_in(evidence, "time");
     const struct reading *latest = NULL;
     const struct reader *reader;
     LIST_FOREACH (reader, &reads->by_pid[bucket_of(pid)], by_pid) {
         if (reader->pid != pid || (tid && reader->tid != tid))
             continue;
         for (const struct reading *at = reader->readings; at < reader->readings + READS_KEPT; at++)
-            if (at->path.data && (!latest || at->time > latest->time) &&
+            if (at->path.data && at->time <= began && (!latest || at->time > latest->time) &&
                 !is_listed(evidence, at->path.data))
                 latest = at;
     }
@@ -167,8 +172,7 @@ static void list_reads(const struct recent_reads *reads, int32_t pid, int32_t ti
                        cJSON *evidence)
 {
     const struct reading *reading;
-    for (int i = 0; i < READS_SHOWN && (reading = latest_unlisted(reads, pid, tid, evidence));
-         i++) {
+    for (int i = 0; i < READS_KEPT && (reading = latest_unlisted(reads, pid, tid, evidence)); i++) {
         cJSON *item = add_item(evidence, "last_read", NULL);
         put_text(item, "by", by);
         put_text(item, "path", reading->path.data);

@@ -20,8 +20,8 @@ void reads_add(struct recent_reads *reads, const struct trace_event *event);
 void reads_forget(struct recent_reads *reads, int32_t pid);
 
 /*
- * Puts `last_read` into the evidence of a thread: its own latest reads, those of its process's
- * other threads, and if there are none of either those of the nearest ancestor that has any.
+ * Puts `last_read` into the evidence of a thread: its own latest reads before `time`, those of its
+ * process's other threads, and if there are none of either those of the nearest ancestor with any.
  */
 void reads_testify(const struct recent_reads *reads, cJSON *evidence);
 

@@ -42,6 +42,10 @@ static pid_t find_opener(const struct scene *scene, struct bytes base, descripto
         if (pids.ids[i] != scene->task.pid && find_descriptor(scene, pids.ids[i], base, test) >= 0)
             found = pids.ids[i];
     free(pids.ids);
+    /* Children inherit descriptors, and mostly have no use for them. */
+    for (struct task task; found && task_peek(found, &task) && task.parent != scene->task.pid &&
+                           find_descriptor(scene, task.parent, base, test) >= 0;)
+        found = task.parent;
     if (!found && find_descriptor(scene, scene->task.pid, base, test) >= 0)
         found = scene->task.pid;
     return found;

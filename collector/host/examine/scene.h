@@ -39,6 +39,7 @@ static inline bool names_remote_mount(const cJSON *evidence)
 
 /* Notes in the evidence that `what` could not be read. */
 void note_unreadable(cJSON *evidence, const char *what, int error);
+void note_hidden_call(cJSON *evidence, const struct task *task, const struct task_call *call);
 
 /* Puts `pid` and `exe`; the thread's name stands in for a program that may not be seen. */
 void put_process(cJSON *object, const struct task *task);

@@ -70,9 +70,7 @@ static void send_wait(const struct surveyor *surveyor, const struct task *task,
     put_text(wait, "waits_on", task_sleeps(task) ? ordinary_wait(task, call) : NULL);
     if (descriptors_of(call, fds) == 1)
         put_descriptor(wait, task->tid, fds[0]);
-    if (call->error)
-        note_unreadable(wait, task->wchan[0] ? "its call and arguments" : "what it waits on",
-                        call->error);
+    note_hidden_call(wait, task, call);
     send_tree(surveyor->output, wait);
     cJSON_Delete(wait);
 }
