@@ -49,7 +49,7 @@ struct check *check_open(const struct rules *rules, const struct trace_run *run,
             .rule = rule,
             .glob = glob,
             .violations.value_size = sizeof(struct violation),
-            .literal = !strpbrk(rule->pattern, "*?[{"),
+            .literal = !strpbrk(rule->pattern, "*?[{") && glob_stem_count(glob),
         };
         if (rule->verb == RULE_DENY) {
             check->denied_kinds |= rule->kinds;
@@ -69,6 +69,7 @@ void check_close(struct check *check)
         free(check->rules[verb]);
     }
     table_free(&check->doubts);
+    table_free(&check->doubted_exes);
     coverage_free(&check->unaccepted);
     routes_free(&check->routes);
     lineage_free(&check->lineage);
@@ -228,6 +229,7 @@ static void note_doubt(struct check *check, const struct trace_event *event,
         return;
     }
     check->doubt_count++;
+    table_get(&check->doubted_exes, event->process->exe);
     if (check->doubts.count == DOUBT_LIMIT)
         return;
     struct doubt *doubt = table_get(&check->doubts, name->path.length ? name->path : name->arg);

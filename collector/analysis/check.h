@@ -67,7 +67,8 @@ struct check {
     const struct trace_run *run;
     struct judged_rule *rules[RULE_VERBS]; /* by verb */
     size_t counts[RULE_VERBS];
-    struct table doubts; /* the first ones */
+    struct table doubts;       /* the first ones */
+    struct table doubted_exes; /* only keys */
     uint64_t doubt_count;
     struct coverage unaccepted;
     uint64_t accepted_gaps;

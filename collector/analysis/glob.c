@@ -1,7 +1,7 @@
 #include "analysis/glob.h"
 
 #include "analysis/wildcard.h"
-#include "trace/bytes.h"
+#include "trace/fingerprint.h"
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -20,6 +20,9 @@ struct branch {
 struct glob {
     struct branch *branches;
     size_t count;
+    /* A trace does not name its TMPDIR, so what lies there is matched apart, with that cut off. */
+    struct glob *in_tmpdir;
+    struct fingerprint tmpdir;
 };
 
 struct compiler {
@@ -101,9 +104,24 @@ static void add_below(struct compiler *compiler, struct bytes base, const char *
         compiler->error = if_missing;
 }
 
+static void add_in_tmpdir(struct compiler *compiler, const char *pattern)
+{
+    struct glob *whole = compiler->glob;
+    whole->tmpdir = fingerprint_parse(compiler->run ? compiler->run->tmpdir : NO_BYTES);
+    if (compiler->run && !whole->tmpdir.length)
+        compiler->error = "the trace has no TMPDIR";
+    if (strstr(pattern, "/../") || bytes_equal(path_base(bytes_of(pattern)), bytes_of("..")))
+        compiler->error = "'..' cannot follow $TMPDIR";
+    if (!whole->in_tmpdir)
+        whole->in_tmpdir = xcalloc(1, sizeof(struct glob));
+    compiler->glob = whole->in_tmpdir;
+    add_branch(compiler, "", pattern);
+    compiler->glob = whole;
+}
+
 static void add_anchored(struct compiler *compiler, const char *pattern)
 {
-    static const struct trace_run root = {.cwd = {"/", 1}, .home = {"/", 1}, .tmpdir = {"/", 1}};
+    static const struct trace_run root = {.cwd = {"/", 1}, .home = {"/", 1}};
     const struct trace_run *run = compiler->run ? compiler->run : &root;
     size_t first = strcspn(pattern, "/");
 
@@ -117,7 +135,7 @@ static void add_anchored(struct compiler *compiler, const char *pattern)
         if (!named || (run->home_real.data && strcmp(run->home.data, run->home_real.data) != 0))
             add_below(compiler, run->home_real, pattern + first, missing);
     } else if (is_name(pattern, first, "$TMPDIR")) {
-        add_below(compiler, run->tmpdir, pattern + first, "the trace names no TMPDIR");
+        add_in_tmpdir(compiler, pattern + first);
     } else if (*pattern == '~') {
         compiler->error = "'~' must stand alone or before a slash; for a name, write '\\~'";
     } else if (*pattern == '$' && (isalpha((unsigned char)pattern[1]) || pattern[1] == '(')) {
@@ -220,6 +238,7 @@ void glob_free(struct glob *glob)
         free(glob->branches[i].stem);
         wildcard_free(glob->branches[i].rest);
     }
+    glob_free(glob->in_tmpdir);
     free(glob->branches);
     free(glob);
 }
@@ -244,7 +263,10 @@ static bool match_any(const struct glob *glob, struct bytes path, bool or_below)
     for (size_t i = 0; i < glob->count; i++)
         if (match_branch(&glob->branches[i], path, or_below))
             return true;
-    return false;
+    if (!glob->in_tmpdir || !fingerprint_covers(glob->tmpdir, path))
+        return false;
+    size_t cut = glob->tmpdir.length;
+    return match_any(glob->in_tmpdir, (struct bytes){path.data + cut, path.length - cut}, or_below);
 }
 
 bool glob_match(const struct glob *glob, struct bytes path)

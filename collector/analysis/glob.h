@@ -26,7 +26,7 @@ bool glob_match(const struct glob *glob, struct bytes path);
 /* Whether `path`, or some path below it, matches. */
 bool glob_reaches(const struct glob *glob, struct bytes path);
 
-/* Each match lies at or below one of these directories, of which there are glob_stem_count. */
+/* The fixed directories at or below which all matches lie, but for those in $TMPDIR. */
 size_t glob_stem_count(const struct glob *glob);
 struct bytes glob_stem(const struct glob *glob, size_t index);
 

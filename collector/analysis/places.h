@@ -26,6 +26,12 @@ static inline bool mount_is_remote(const struct trace_mount *mount)
     return mount && mount->class != MOUNT_LOCAL;
 }
 
+/* All but the first `count` bytes, which `text` must have. */
+static inline struct bytes bytes_from(struct bytes text, size_t count)
+{
+    return (struct bytes){text.data + count, text.length - count};
+}
+
 /* What follows `directory` in `path`: empty, or a slash and more. No bytes if it is not there. */
 struct bytes path_below(struct bytes path, struct bytes directory);
 

@@ -2,6 +2,7 @@
 #include "analysis/rules.h"
 
 #include "analysis/glob.h"
+#include "analysis/places.h"
 #include "trace/names.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -21,11 +22,6 @@ const char *rule_verb_name(enum rule_verb verb)
     return verb_names[verb];
 }
 
-static struct bytes skip(struct bytes text, size_t count)
-{
-    return (struct bytes){text.data + count, text.length - count};
-}
-
 static size_t leading_blank(struct bytes text)
 {
     for (size_t i = 0; i < COUNT_OF(blanks); i++) {
@@ -38,7 +34,7 @@ static size_t leading_blank(struct bytes text)
 static size_t word_length(struct bytes text)
 {
     size_t length = 0;
-    while (length < text.length && !leading_blank(skip(text, length)))
+    while (length < text.length && !leading_blank(bytes_from(text, length)))
         length++;
     return length;
 }
@@ -47,18 +43,18 @@ static size_t word_length(struct bytes text)
 static size_t quoted_size(struct bytes text, size_t at)
 {
     size_t size = text.data[at] == '\\' && at + 1 < text.length;
-    size_t blank = leading_blank(skip(text, at + size));
+    size_t blank = leading_blank(bytes_from(text, at + size));
     return size + (blank ? blank : 1);
 }
 
 static struct bytes trim(struct bytes text)
 {
     for (size_t blank; (blank = leading_blank(text));)
-        text = skip(text, blank);
+        text = bytes_from(text, blank);
     size_t end = 0;
     for (size_t at = 0, size; at < text.length; at += size) {
         size = quoted_size(text, at);
-        if (!leading_blank(skip(text, at)))
+        if (!leading_blank(bytes_from(text, at)))
             end = at + size;
     }
     return (struct bytes){text.data, end};
@@ -70,7 +66,7 @@ static struct bytes unquote(struct bytes text)
     for (size_t i = 0; i < COUNT_OF(quotes); i++) {
         size_t size = strlen(quotes[i][0]);
         if (text.length >= 2 * size && bytes_start_with(text, bytes_of(quotes[i][0])) &&
-            bytes_equal(skip(text, text.length - size), bytes_of(quotes[i][1])))
+            bytes_equal(bytes_from(text, text.length - size), bytes_of(quotes[i][1])))
             return (struct bytes){text.data + size, text.length - 2 * size};
     }
     return text;
@@ -95,10 +91,10 @@ static const char *take_kinds(struct bytes *text, unsigned *kinds)
         return NULL;
     struct buffer words = {0};
     for (size_t at = 0; at < colon; at += quoted_size(*text, at))
-        buffer_add_char(&words, leading_blank(skip(*text, at)) ? ' ' : text->data[at]);
+        buffer_add_char(&words, leading_blank(bytes_from(*text, at)) ? ' ' : text->data[at]);
     *kinds = kinds_parse(buffer_string(&words), words.length);
     buffer_free(&words);
-    *text = unquote(skip(*text, colon + 1));
+    *text = unquote(bytes_from(*text, colon + 1));
     return *kinds ? NULL : "unknown kind; a kind is " KINDS_HINT ", and commas join them";
 }
 
@@ -108,7 +104,7 @@ static const char *find_slip(struct bytes glob, bool has_kinds)
     while (word < glob.length &&
            (isalpha((unsigned char)glob.data[word]) || glob.data[word] == ','))
         word++;
-    struct bytes rest = skip(glob, word);
+    struct bytes rest = bytes_from(glob, word);
     bool word_ends = !rest.length || leading_blank(rest) || strchr("~;=:", *rest.data);
     if (word && word_ends && (!has_kinds || rest.length) && kinds_parse(glob.data, word))
         return "write KINDS:GLOB, with one colon; for a file of that name, write ./NAME";
@@ -117,8 +113,8 @@ static const char *find_slip(struct bytes glob, bool has_kinds)
     size_t size = 0;
     for (size_t at = 0; at < glob.length; at += size) {
         size = quoted_size(glob, at);
-        struct bytes next = skip(glob, at + size);
-        bool parts = leading_blank(skip(glob, at)) || glob.data[at] == ';';
+        struct bytes next = bytes_from(glob, at + size);
+        bool parts = leading_blank(bytes_from(glob, at)) || glob.data[at] == ';';
         if (parts && next.length && strchr("/~", *next.data))
             return "a rule has one glob; if this is one name, put a backslash before its space";
         if (glob.data[at] == ',' && next.length && strchr("/~", *next.data) &&
@@ -168,7 +164,7 @@ static struct bytes without_comment(struct bytes line)
     for (size_t at = 0; at < line.length; at += quoted_size(line, at)) {
         if (starts_word && line.data[at] == '#')
             return (struct bytes){line.data, at};
-        starts_word = leading_blank(skip(line, at));
+        starts_word = leading_blank(bytes_from(line, at));
     }
     return line;
 }
@@ -176,13 +172,13 @@ static struct bytes without_comment(struct bytes line)
 static const char *add_line(struct rules *rules, struct bytes line)
 {
     if (bytes_start_with(line, bytes_of("--")))
-        line = skip(line, 2);
+        line = bytes_from(line, 2);
     size_t word = word_length(line);
     size_t length = word - (word && line.data[word - 1] == ':');
     for (enum rule_verb verb = 0; verb < RULE_VERBS; verb++) {
         if (length == strlen(verb_names[verb]) &&
             strncasecmp(line.data, verb_names[verb], length) == 0)
-            return rules_add(rules, verb, skip(line, word));
+            return rules_add(rules, verb, bytes_from(line, word));
     }
     return "a line starts with deny, allow, require or accept-gap, and then a space";
 }
@@ -192,8 +188,8 @@ static struct bytes take_line(struct bytes *text)
     struct bytes line = {text->data, 0};
     while (line.length < text->length && !memchr("\r\n", line.data[line.length], 2))
         line.length++;
-    *text = skip(*text, line.length);
-    *text = skip(*text, bytes_start_with(*text, bytes_of("\r\n")) ? 2 : text->length > 0);
+    *text = bytes_from(*text, line.length);
+    *text = bytes_from(*text, bytes_start_with(*text, bytes_of("\r\n")) ? 2 : text->length > 0);
     return line;
 }
 

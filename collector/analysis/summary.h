@@ -17,6 +17,13 @@ struct tally {
     uint16_t kinds;
 };
 
+static inline void tally_add(struct tally *sum, const struct tally *part)
+{
+    sum->loaded += part->loaded;
+    sum->reached += part->reached;
+    sum->kinds |= part->kinds;
+}
+
 /* A remote mount, or the first two names of personal paths. Its key is that directory or file. */
 struct summary_group {
     struct tally tally;

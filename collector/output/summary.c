@@ -54,13 +54,22 @@ static void print_groups(FILE *out, const struct summary *summary)
             print_tally(out, &group->tally, group_label(summary, group), LABEL_WIDTH,
                         group_note(group));
         } else {
-            rest.loaded += group->tally.loaded;
-            rest.reached += group->tally.reached;
-            rest.kinds |= group->tally.kinds;
+            tally_add(&rest, &group->tally);
         }
     }
     print_line(out, &rest, "the rest of HOME", true);
     free(groups);
+}
+
+void print_summary_places(FILE *out, const struct summary *summary)
+{
+    if (!summary->accesses)
+        return;
+    print_tally_heading(out, summary->saturated ? "at least; fstrace report counts all" : "");
+    print_groups(out, summary);
+    print_line(out, &summary->cwd, "the cwd", true);
+    print_line(out, &summary->elsewhere, "elsewhere", true);
+    print_line(out, &summary->noise, "loader, locale, /proc, /sys", false);
 }
 
 void print_summary(FILE *out, const struct summary *summary, int64_t duration)
@@ -74,12 +83,6 @@ void print_summary(FILE *out, const struct summary *summary, int64_t duration)
             text_counted(summary->processes, "process", "processes"), text_duration(duration),
             complete ? "" : palette->yellow, text_coverage(&summary->coverage),
             complete ? "" : palette->reset);
-    if (summary->accesses) {
-        print_tally_heading(out, summary->saturated ? "at least; fstrace report counts all" : "");
-        print_groups(out, summary);
-        print_line(out, &summary->cwd, "the cwd", true);
-        print_line(out, &summary->elsewhere, "elsewhere", true);
-        print_line(out, &summary->noise, "loader, locale, /proc, /sys", false);
-    }
+    print_summary_places(out, summary);
     print_gaps(out, summary->run, &summary->coverage, GAP_LINES);
 }
