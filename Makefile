@@ -6,7 +6,10 @@ WARNINGS := -Wall -Wextra -Werror
 COMMON := -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS)
 DEPEND := -MMD -MP
 COLLECTOR_FLAGS := $(COMMON) -Icollector -DFSTRACE_VERSION='"$(VERSION)"'
-COLLECTOR_LIBS := -lbsd -lcjson -lZydis -lzstd
+COLLECTOR_LIBS := -lbsd -lcjson -lZydis
+# ld.so tries an RPATH before LD_LIBRARY_PATH, so a dead directory there cannot hang fstrace itself.
+library_directory = $(dir $(realpath $(shell $(CC) -print-file-name=$1)))
+RPATH ?= $(sort $(foreach name,libc.so.6 $(COLLECTOR_LIBS:-l%=lib%.so),$(call library_directory,$(name))))
 # Sanitizer flags for the collector and its tests. The shim and the subjects never take them.
 SANITIZE :=
 
@@ -31,7 +34,8 @@ all: $(PROGRAM) $(SHIM)
 # Commands register through a linker set, so an archive would leave them out.
 $(PROGRAM): $(COLLECTOR_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -o $@ $(COLLECTOR_OBJECTS) $(COLLECTOR_LIBS)
+	$(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,--disable-new-dtags $(RPATH:%=-Wl,-rpath,%) \
+		-o $@ $(COLLECTOR_OBJECTS) $(COLLECTOR_LIBS)
 
 $(SHIM): $(SHIM_OBJECTS) $(SHIM_LINK_INPUTS)
 	@mkdir -p $(@D)

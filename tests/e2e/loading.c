@@ -48,3 +48,13 @@ Test(loading, the_same_with_its_program_headers_moved)
     move_program_headers_to_the_end(subject("libstatic_tls.so"));
     check_start(subject("static_tls"));
 }
+
+Test(loading, a_dead_directory_in_the_library_path_does_not_hang_fstrace_itself)
+{
+    struct slow_mount *mount = SLOW_MOUNT(.deaf = true);
+    const char *const *env = ARGS(fmt("LD_LIBRARY_PATH=%s/lib", mount->point));
+    struct job *job = START(ARGS("fstrace", "--stall", "100ms", "--", "true"), .env = env);
+
+    WAIT_UNTIL(strstr(job_errors(job), mount->point));
+    job_expect(START(ARGS("fstrace", "--timeout", "1", "--", "true"), .env = env), 124);
+}

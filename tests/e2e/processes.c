@@ -113,3 +113,29 @@ Test(processes, cancelling_a_thread_that_is_blocked_in_open)
     ASSERT_CONTAINS(job->out, "inner destroyed\nouter destroyed\ncancelled: 1");
     ASSERT_ONCE(complete_log_of(job), .arg = "fifo");
 }
+
+static void check_short_threads(const char *program, const char *manner)
+{
+    cJSON *log = SAME_AND_COMPLETE(subject(program), "3000", manner);
+    const cJSON *record;
+    int right = 0;
+
+    cJSON_ArrayForEach (record, log)
+        right +=
+            record_matches(record, PATTERN(.arg = fmt("thread-%.0f", number_at(record, "tid"))));
+    cr_assert_eq(right, 3000, "%d calls have their own thread's id", right);
+}
+
+Test(processes, thousands_of_short_threads)
+{
+    check_short_threads("short_threads", "joined");
+    check_short_threads("short_threads", "detached");
+}
+
+/* A detached thread of musl's unmaps its own stack before it exits. */
+Test(processes, thousands_of_short_threads_with_musl)
+{
+    check_short_threads("short_threads.musl", "joined");
+    check_short_threads("short_threads.musl", "detached");
+    check_short_threads("short_threads.musl-static", "detached");
+}
