@@ -45,6 +45,7 @@ enum call_action {
     ACTION_MEMORY,
     ACTION_CONFINE,
     ACTION_URING,
+    ACTION_ATTACH,
 };
 
 /* Whether a symlink that is the first path's last name is followed. */

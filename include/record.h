@@ -158,6 +158,8 @@ enum request {
     REQUEST_ESCORT,
     /* That exec has failed. */
     REQUEST_WITHDRAW,
+    /* This thread wants to attach to the thread `fd`. Yes means that the engine still has it. */
+    REQUEST_RELEASE,
     /* This process cannot be hooked: trace all of it with ptrace from now on. */
     REQUEST_TAKE_OVER,
 };

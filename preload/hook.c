@@ -1,4 +1,5 @@
 #include "hook.h"
+#include "debugger.h"
 #include "descriptors.h"
 #include "exec.h"
 #include "filter.h"
@@ -263,6 +264,8 @@ bool hook(struct frame *frame, enum call_row row)
         return hook_confine(frame);
     case ACTION_URING:
         return hook_uring(frame);
+    case ACTION_ATTACH:
+        return hook_ptrace(frame);
     default:
         return hook_recorded(frame, call);
     }

@@ -131,6 +131,11 @@ bool request_withdraw(struct actor actor)
     return ask(actor, REQUEST_WITHDRAW, NULL, -1, false);
 }
 
+bool request_release(struct actor actor, int32_t tid)
+{
+    return ask(actor, REQUEST_RELEASE, NULL, tid, false);
+}
+
 void request_take_over(struct actor actor, enum gap_cause cause)
 {
     admit_collector();

@@ -28,6 +28,7 @@ bool request_sync(struct actor actor);
 bool request_plan(struct actor actor, int fd, bool closes_fd, const struct file_identity *identity);
 bool request_escort(struct actor actor, const struct handover *handover);
 bool request_withdraw(struct actor actor);
+bool request_release(struct actor actor, int32_t tid);
 
 /* Leaves the process to the ptrace engine, or else names the gap. */
 void request_take_over(struct actor actor, enum gap_cause cause);

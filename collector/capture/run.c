@@ -119,6 +119,8 @@ static void serve(struct run *run, const struct record_request *record)
     } else if (record->request == REQUEST_PLAN) {
         order_plan(run, image, record);
         return;
+    } else if (record->request == REQUEST_RELEASE) {
+        yes = tracer_release(run->tracer, tid, record->fd);
     } else if (record->request == REQUEST_ESCORT) {
         yes = tracer_escort(run->tracer, tid, &record->handover);
     } else {
