@@ -40,7 +40,7 @@ Test(store, a_run_is_live_until_its_collector_is_killed)
     job_await_output(run, "begun");
     cr_assert_str_eq(string_at(stored_traces()->child, "state"), "live");
     job_kill(run, SIGKILL);
-    cr_assert_str_eq(string_at(stored_traces()->child, "state"), "cut");
+    WAIT_UNTIL(strcmp(string_at(stored_traces()->child, "state"), "cut") == 0);
 }
 
 Test(store, fifty_runs_at_once_get_fifty_traces)
@@ -90,7 +90,8 @@ Test(store, an_old_trace_is_replaced_but_not_a_live_one)
     job_await_output(run, "begun");
     assert_never_starts(record_to(run->trace), "another run is writing");
     job_kill(run, SIGKILL);
-    job_expect(record_to(run->trace), 0);
+    /* A child that the collector had just forked shares the lock for a moment. */
+    WAIT_UNTIL(record_to(run->trace)->code == 0);
     ASSERT_NO_GAP(log_of(run->trace));
     ASSERT_NONE(log_of(run->trace), .path = "*/sleep");
 }

@@ -320,6 +320,7 @@ struct trace_event story_access(uint64_t serial, const char *path)
         .tid = story_process.pid,
         .time = (int64_t)serial * MILLISECOND,
         .process = &story_process,
-        .access = {serial, 4 * MICROSECOND, CALL_openat, .name = {{name, name, name, KIND_READ, NULL}}},
+        .access = {serial, 4 * MICROSECOND, CALL_openat,
+                   .name = {{name, name, name, KIND_READ, NULL}}},
     };
 }
