@@ -5,9 +5,9 @@
 #include "analysis/corpus.h"
 
 enum standing {
+    STANDING_CHANGED,
     STANDING_ONLY_A,
     STANDING_ONLY_B,
-    STANDING_CHANGED,
     STANDING_BOTH,
     STANDING_FLAKY,
     STANDINGS

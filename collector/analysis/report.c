@@ -51,17 +51,20 @@ static void count_in_group(void *context, const struct trace_event *event,
 {
     struct report *report = context;
     bool by_mount = report->view == VIEW_MOUNTS;
-    uint32_t id = by_mount ? (name->mount ? name->mount->id : 0) : event->process->id;
+    /* A process keeps its pid and its parent through an exec. */
+    uint64_t id = (uint64_t)event->process->parent_id << 32 | (uint32_t)event->process->pid;
+    if (by_mount)
+        id = name->mount ? name->mount->id : 0;
     struct report_group *group = table_get(&report->groups, (struct bytes){(char *)&id, sizeof id});
     group->mount = by_mount ? name->mount : NULL;
     group->process = by_mount ? NULL : event->process;
     group->count++;
     group->failed += event->access.outcome != OUTCOME_OK;
 
-    uintptr_t member = (uintptr_t)row;
+    uintptr_t member[] = {(uintptr_t)row, (uintptr_t)group};
     unsigned bits =
         (name->kinds & KIND_ANY) | (name_is_loaded(&event->access, name) * MEMBER_LOADED);
-    unsigned before = marks_add(&report->members, hash_bytes(&member, sizeof member, id), bits);
+    unsigned before = marks_add(&report->members, hash_bytes(member, sizeof member, 0), bits);
     if (!(bits & ~before))
         return;
     group->tally.reached += !before;

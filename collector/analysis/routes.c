@@ -224,6 +224,7 @@ void routes_observe(struct routes *routes, const struct trace_access *access)
         note_sharing(routes, &names[0], &names[1], false);
     else if (has_two && access->call == CALL_mount)
         note_sharing(routes, &names[1], &names[0], false);
-    else if ((access->flags & ACCESS_EXCLUSIVE) && access->outcome == OUTCOME_OK)
+    else if ((access->flags & (ACCESS_EXCLUSIVE | ACCESS_TRUNCATES)) &&
+             access->outcome == OUTCOME_OK)
         note_creation(routes, access);
 }

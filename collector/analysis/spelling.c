@@ -102,8 +102,9 @@ void vocabulary_free(struct vocabulary *vocabulary)
 
 static bool is_unique(const struct speller *speller, struct bytes run)
 {
-    const struct word *word = table_find(&speller->vocabulary->words, run);
-    return run.length >= RANDOM_LENGTH && word && !word->recurs;
+    const struct word *word =
+        run.length >= RANDOM_LENGTH ? table_find(&speller->vocabulary->words, run) : NULL;
+    return word && !word->recurs;
 }
 
 static size_t uuid_length(const struct speller *speller, struct bytes text)
@@ -213,30 +214,31 @@ static bool is_random(const struct speller *speller, struct bytes run)
     return is_unique(speller, run) && looks_random(run, speller->exclusive);
 }
 
-/* The phrase that chance is taken to have made, whatever it looks like; or no bytes. */
-static struct bytes drawn_phrase(const struct speller *speller, struct bytes draft)
+static bool is_last_unique(const struct speller *speller, struct bytes draft, size_t at)
 {
-    size_t dot = *draft.data == '.';
-    bool like_mktemp =
-        speller->exclusive && bytes_start_with(bytes_from(draft, dot), bytes_of("tmp"));
-    bool has_blank = memchr(draft.data, '\0', draft.length);
-    /* A lock is named for what it locks. */
-    bool unsought = speller->exclusive &&
-                    !(draft.length > 5 && strcmp(draft.data + draft.length - 5, ".lock") == 0);
-    struct bytes last = NO_BYTES;
-    struct bytes phrase;
-    for (size_t at = 0; (phrase = next_run(draft, &at, is_phrase)).length;) {
-        if (!is_unique(speller, phrase))
-            continue;
-        if (speller->life != LIFE_TEMPORARY) {
-            last = like_mktemp && phrase.length >= MKTEMP_LENGTH ? phrase : last;
-        } else if (looks_random(phrase, true)) {
-            return phrase;
-        } else if (unsought || has_blank || span_of(phrase, isalpha) < phrase.length) {
-            last = phrase;
-        }
+    for (struct bytes phrase; (phrase = next_run(draft, &at, is_phrase)).length;) {
+        if (is_unique(speller, phrase))
+            return false;
     }
-    return last;
+    return true;
+}
+
+/* Whether the history of a name shows that chance made a phrase in it, though it may look tame. */
+static bool is_drawn(const struct speller *speller, struct bytes draft, struct bytes phrase)
+{
+    if (!is_unique(speller, phrase))
+        return false;
+    if (speller->life != LIFE_TEMPORARY)
+        return speller->exclusive && phrase.length >= MKTEMP_LENGTH &&
+               bytes_start_with(bytes_from(draft, *draft.data == '.'), bytes_of("tmp"));
+    /* A lock is made exclusively too, but is named for what it locks. */
+    const char *dot = memrchr(draft.data, '.', draft.length);
+    if (dot && strcmp(dot, ".lock") == 0)
+        return false;
+    if (strcspn(phrase.data, "0123456789") < phrase.length || looks_random(phrase, true))
+        return true;
+    return (speller->exclusive || memchr(draft.data, '\0', draft.length)) &&
+           is_last_unique(speller, draft, (size_t)(phrase.data - draft.data) + phrase.length);
 }
 
 void spell_generally(struct buffer *out, struct vocabulary *vocabulary,
@@ -251,12 +253,13 @@ void spell_generally(struct buffer *out, struct vocabulary *vocabulary,
     vocabulary->draft.length = 0;
     blank_by_form(&vocabulary->draft, &speller);
     struct bytes draft = buffer_bytes(&vocabulary->draft);
-    struct bytes drawn = drawn_phrase(&speller, draft);
     for (size_t at = 0; at < draft.length;) {
         struct bytes run = bytes_from(draft, at);
-        bool is_drawn = run.data == drawn.data;
-        run.length = is_drawn ? drawn.length : span_of(run, isalnum);
-        if (is_drawn || is_random(&speller, run))
+        run.length = at && is_phrase((unsigned char)run.data[-1]) ? 0 : span_of(run, is_phrase);
+        bool drawn = is_drawn(&speller, draft, run);
+        if (!drawn)
+            run.length = span_of(bytes_from(draft, at), isalnum);
+        if (drawn || is_random(&speller, run))
             add_blank(out, BLANK_RANDOM);
         else
             buffer_add(out, run.data, run.length += !run.length);

@@ -8,6 +8,7 @@ enum {
     GROUP_LIMIT = 2048,
     MARK_LOADED = 1 << KIND_COUNT,
     MARK_NAMED = MARK_LOADED << 1, /* and not only led to */
+    MARK_CHANGED = MARK_NAMED << 1,
 };
 
 struct summary *summary_open(const struct trace_run *run)
@@ -68,6 +69,7 @@ static void add_to_tally(struct tally *tally, unsigned bits, int before)
     if (bits & MARK_LOADED)
         tally->loaded += uncounted ? !tally->loaded : !(before & MARK_LOADED);
     tally->kinds |= bits & KIND_ANY;
+    tally->changed |= (bits & MARK_CHANGED) != 0;
 }
 
 static void add_to_group(struct summary_group *group, struct bytes path, unsigned bits, int before)
@@ -156,6 +158,8 @@ static void note_access(struct summary *summary, const struct trace_access *acce
             continue;
         counts = true;
         unsigned bits = (name->kinds & KIND_ANY) | (name_is_loaded(access, name) ? MARK_LOADED : 0);
+        if (access->outcome == OUTCOME_OK && (name->kinds & (KIND_WRITE | KIND_DELETE)))
+            bits |= MARK_CHANGED;
         bool notable = leads_somewhere_notable(summary->run, name);
         note_path(summary, name->path, notable ? NULL : name->mount, bits | MARK_NAMED);
         if (notable)

@@ -15,6 +15,7 @@ struct tally {
     uint64_t loaded;
     uint64_t reached;
     uint16_t kinds;
+    bool changed; /* a write or a delete succeeded; only a summary tells */
 };
 
 static inline void tally_add(struct tally *sum, const struct tally *part)
@@ -22,6 +23,7 @@ static inline void tally_add(struct tally *sum, const struct tally *part)
     sum->loaded += part->loaded;
     sum->reached += part->reached;
     sum->kinds |= part->kinds;
+    sum->changed |= part->changed;
 }
 
 /* A remote mount, or the first two names of personal paths. Its key is that directory or file. */

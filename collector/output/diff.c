@@ -87,7 +87,7 @@ static void print_path(void *context, const struct general_path *path)
 
 static void print_section(struct section *section, size_t count)
 {
-    static const char *const titles[] = {"only in A", "only in B", "changed from A to B",
+    static const char *const titles[] = {"changed from A to B", "only in A", "only in B",
                                          "still reached by both", "flaky, so no difference"};
     static const size_t rooms[] = {SIZE_MAX, SIZE_MAX, SIZE_MAX, BOTH_LINES, FLAKY_LINES};
     const struct palette *palette = palette_for(section->out);
@@ -158,7 +158,7 @@ static void json_path(void *context, const struct general_path *path)
 
 void json_diff(struct json *json, const struct corpus *corpus, const struct coverage *coverage)
 {
-    static const char *const keys[] = {"only_a", "only_b", "changed", "both", "flaky"};
+    static const char *const keys[] = {"changed", "only_a", "only_b", "both", "flaky"};
     size_t counts[STANDINGS];
     json_begin_object(json, NULL);
     json_bool(json, "differ", count_standings(corpus, counts));

@@ -4,6 +4,7 @@
 #include "output/tally.h"
 #include "output/terminal.h"
 #include "output/text.h"
+#include "trace/names.h"
 #include <stdlib.h>
 
 enum {
@@ -20,28 +21,43 @@ static const char *group_label(const struct summary *summary, const struct summa
                        text_escaped(group->mount_type));
 }
 
+/* `loads` says what was loaded, if anything was. */
+static const char *tally_note(const struct tally *tally, const char *loads)
+{
+    unsigned tried = tally->kinds & (KIND_READ | KIND_WRITE | KIND_DELETE | KIND_EXEC);
+    if (tally->loaded)
+        return text_format("%s%s", loads, tally->changed ? "; changed" : "");
+    if (tally->changed)
+        return "changed";
+    return tried ? text_format("tried to %s", kinds_name(tried)) : text_kinds(tally->kinds);
+}
+
+static const char *load_verb(const struct tally *tally)
+{
+    return tally->kinds & KIND_READ ? "read" : "ran";
+}
+
 static const char *group_note(const struct summary_group *group)
 {
     const struct tally *tally = &group->tally;
-    struct bytes name = group->first_loaded.data ? path_base(group->first_loaded) : NO_BYTES;
     if (group->replaced)
-        return text_format("%sreplaced %s", tally->loaded ? "read, " : "",
+        return text_format("%sreplaced %s", tally->loaded ? "read; " : "",
                            text_times(group->replaced));
     if (group->temporary)
         return "temporary";
-    if (!tally->loaded && (tally->kinds & ~KIND_PROBE) == KIND_READ)
-        return "tried to read";
+    struct bytes name = group->first_loaded.data ? path_base(group->first_loaded) : NO_BYTES;
     if (!name.data || bytes_equal(name, path_base(table_key(group))))
-        return text_kinds(tally->kinds);
-    return text_format(
-        "%s %s%s", tally->kinds & KIND_READ ? "read" : "ran", text_escaped(name),
-        tally->loaded > 1 ? text_format(" and %s more", text_count(tally->loaded - 1)) : "");
+        return tally_note(tally, load_verb(tally));
+    const char *more =
+        tally->loaded > 1 ? text_format(" and %s more", text_count(tally->loaded - 1)) : "";
+    return tally_note(tally, text_format("%s %s%s", load_verb(tally), text_escaped(name), more));
 }
 
-static void print_line(FILE *out, const struct tally *tally, const char *label, bool with_kinds)
+static void print_line(FILE *out, const struct tally *tally, const char *label, bool with_note)
 {
     if (tally->reached)
-        print_tally(out, tally, label, LABEL_WIDTH, with_kinds ? text_kinds(tally->kinds) : NULL);
+        print_tally(out, tally, label, LABEL_WIDTH,
+                    with_note ? tally_note(tally, load_verb(tally)) : NULL);
 }
 
 static void print_groups(FILE *out, const struct summary *summary)

@@ -26,10 +26,14 @@ void print_tally(FILE *out, const struct tally *tally, const char *label, size_t
 
 const char *text_kinds(unsigned kinds)
 {
+    if ((kinds & ~KIND_PROBE) == KIND_LIST)
+        return kinds & KIND_PROBE ? "probed and listed only" : "listed only";
     return kinds == KIND_PROBE ? "probed only" : kinds_name(kinds & ~KIND_PROBE);
 }
 
 const char *text_times(uint64_t count)
 {
-    return count == 1 ? "once" : text_format("%s times", text_count(count));
+    if (count == 1)
+        return "once";
+    return count == 2 ? "twice" : text_format("%s times", text_count(count));
 }
