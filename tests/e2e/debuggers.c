@@ -55,6 +55,11 @@ Test(debuggers, the_engine_lets_go_of_a_waiting_process_unnoticed)
     assert_attached(SAME(subject("under_ptrace.i386"), "attach"));
 }
 
+Test(debuggers, the_engine_gives_way_to_a_hooked_debugger)
+{
+    assert_gave_way(SAME(subject("under_ptrace.i386"), "call_debugger", subject("under_ptrace")));
+}
+
 Test(debuggers, the_engine_finds_a_target_in_another_pid_namespace)
 {
     if (RUN(require_program("unshare"), "-rpf", "--mount-proc", "true")->code != 0)

@@ -148,6 +148,24 @@ SCENARIO(attach)
     reach("after-attach");
 }
 
+/* As a crash handler does. The argument is another build of this program. */
+SCENARIO(call_debugger)
+{
+    char pid[16];
+
+    snprintf(pid, sizeof pid, "%d", getpid());
+    prctl(PR_SET_PTRACER, getpid());
+    pid_t child = fork();
+    if (child == 0)
+        MUST(execl(arguments[0], arguments[0], "seize", pid, NULL) == 0);
+    SHOW(status_of(child));
+}
+
+SCENARIO(seize)
+{
+    SHOW(ptrace(PTRACE_SEIZE, strtol(arguments[0], NULL, 10), 0, 0));
+}
+
 /* Its path lies in a page of the file that nothing has read yet. */
 SCENARIO(mapped_path)
 {

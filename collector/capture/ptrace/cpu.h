@@ -13,7 +13,6 @@ struct thread;
 struct invocation {
     const struct call *call; /* NULL if it is not in the table */
     uint64_t args[6];
-    bool is_ptrace;
     bool compat; /* it came through the 32-bit ABI */
 };
 

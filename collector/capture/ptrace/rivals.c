@@ -23,10 +23,12 @@ static struct thread *wanted_by(struct thread *thread)
 {
     const struct invocation *invocation = &thread->invocation;
     uint64_t request = invocation->args[0];
+    if (!invocation->call)
+        return NULL;
     /* Such a child is out of our sight, and is how LeakSanitizer attaches to its parent. */
-    if (invocation->call && invocation->call->action == ACTION_CLONE)
+    if (invocation->call->action == ACTION_CLONE)
         return request & CLONE_UNTRACED ? thread : NULL;
-    if (!invocation->is_ptrace)
+    if (invocation->call->action != ACTION_ATTACH)
         return NULL;
     if (request == PTRACE_ATTACH || request == PTRACE_SEIZE)
         return find_as_seen_by(thread->tracer, thread->tid, invocation->args[1]);

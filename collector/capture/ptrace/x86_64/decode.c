@@ -10,7 +10,6 @@
 
 enum {
     I386_WAITPID = 7,
-    I386_PTRACE = 26,
     I386_SOCKETCALL = 102,
     ERESTARTNOHAND = 514,
 };
@@ -42,7 +41,6 @@ static void decode_i386(struct thread *thread, uint32_t number, struct invocatio
     for (int i = 0; i < 6; i++)
         out->args[i] = (uint32_t)out->args[i];
     out->compat = true;
-    out->is_ptrace = number == I386_PTRACE;
     out->call = number == I386_WAITPID ? call_find(CALL_wait4) : find_i386(number);
     if (number == I386_SOCKETCALL)
         unpack_socketcall(thread, out);
@@ -64,7 +62,6 @@ void cpu_decode(struct thread *thread, const struct __ptrace_syscall_info *entry
         return;
     }
     number &= ~__X32_SYSCALL_BIT;
-    out->is_ptrace = number == SYS_ptrace;
     out->call = number < CALL_SYSCALL_LIMIT ? call_find(number) : NULL;
 }
 
