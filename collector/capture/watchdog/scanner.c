@@ -163,8 +163,14 @@ static void note_resting(struct thread *thread)
     if (!task_peek(thread->tid, &task) || task.state == 'R')
         return;
     thread->standing = may_be_stuck(&task) ? THREAD_SUSPECT : THREAD_AT_EASE;
-    if (thread->standing == THREAD_SUSPECT)
-        thread->mark = mark_of(thread->tid);
+    if (thread->standing != THREAD_SUSPECT)
+        return;
+    struct task_call call;
+    task_read_call(thread->tid, true, &call);
+    thread->mark = call.mark;
+    /* It fell asleep between two samples; the scheduler may know when. */
+    int64_t fell_asleep = clock_ns(CLOCK_MONOTONIC) - call.idle_ns;
+    thread->since = MIN(thread->since, MAX(fell_asleep, thread->since - LONGEST_PERIOD));
 }
 
 /* False if the thread is gone. */
