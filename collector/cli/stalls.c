@@ -2,11 +2,14 @@
 
 #include "analysis/hang.h"
 #include "capture/watchdog.h"
+#include "cli/herald.h"
 #include "cli/hook.h"
 #include "output/hang.h"
 #include "output/text.h"
 #include "trace/clock.h"
 #include <errno.h>
+#include <fcntl.h>
+#include <paths.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,6 +18,8 @@
 
 #define PREFIX "fstrace: "
 #define SURVEY_NS (700 * MILLISECOND)
+#define REPORT_NS (100 * MILLISECOND)
+#define LAST_WORDS_NS (400 * MILLISECOND)
 #define TERM_NS (800 * MILLISECOND)
 #define KILL_NS (400 * MILLISECOND)
 
@@ -27,21 +32,9 @@ struct stalls {
     struct stalls_options options;
     struct watchdog *watchdog;
     struct hooks hooks;
+    struct herald herald;
     bool killing;
 };
-
-/* The subject writes to stderr too, so a report goes out in one piece. */
-static void begin_report(void)
-{
-    static char storage[1 << 14];
-    setvbuf(stderr, storage, _IOFBF, sizeof storage);
-}
-
-static void end_report(void)
-{
-    fflush(stderr);
-    setvbuf(stderr, NULL, _IONBF, 0);
-}
 
 static struct bytes arguments_in_run(void *run, int32_t pid)
 {
@@ -56,9 +49,9 @@ static void tell_blocked(void *context, const cJSON *found)
     if (stalls->options.arguments)
         add_arguments(blocked, arguments_in_run, stalls->run);
     if (stalls->options.print) {
-        begin_report();
-        print_blocked(stderr, PREFIX, run_facts(stalls->run), blocked);
-        end_report();
+        FILE *out = herald_begin(&stalls->herald);
+        print_blocked(out, PREFIX, run_facts(stalls->run), blocked);
+        herald_end(&stalls->herald);
     }
     if (stalls->hooks.command)
         hooks_report(&stalls->hooks, blocked);
@@ -67,17 +60,17 @@ static void tell_blocked(void *context, const cJSON *found)
 
 static void tell_ended(void *context, const cJSON *evidence)
 {
-    const struct stalls *stalls = context;
+    struct stalls *stalls = context;
     if (!stalls->options.print || stalls->killing || !text_in_is(evidence, "outcome", "returned"))
         return;
     const char *error = text_in(evidence, "errno");
-    begin_report();
-    fprintf(stderr, PREFIX "returned after all, in %s%s%s: ",
+    FILE *out = herald_begin(&stalls->herald);
+    fprintf(out, PREFIX "returned after all, in %s%s%s: ",
             text_duration(seconds_in(evidence, "seconds")), error ? " with " : "",
             error ? error : "");
-    print_call_briefly(stderr, run_facts(stalls->run), evidence);
-    fputc('\n', stderr);
-    end_report();
+    print_call_briefly(out, run_facts(stalls->run), evidence);
+    fputc('\n', out);
+    herald_end(&stalls->herald);
 }
 
 struct stalls *stalls_open(struct run *run, const struct stalls_options *options)
@@ -97,6 +90,7 @@ void stalls_observe(struct stalls *stalls, const struct trace_event *event)
 void stalls_step(struct stalls *stalls)
 {
     watchdog_step(stalls->watchdog);
+    herald_flush(&stalls->herald, 0);
     if (stalls->hooks.command)
         hooks_step(&stalls->hooks);
 }
@@ -178,29 +172,29 @@ static void report_timeout(struct stalls *stalls, const struct id_list *pids)
     cJSON *earlier = blocked_now(stalls);
     int count = 0;
     const cJSON *item;
-    begin_report();
-    fprintf(stderr, PREFIX "timed out after %s\n", text_duration(run_now(stalls->run)));
+    FILE *out = herald_begin(&stalls->herald);
+    fprintf(out, PREFIX "timed out after %s\n", text_duration(run_now(stalls->run)));
     cJSON_ArrayForEach (item, earlier) {
         if (count++ >= LINES_SHOWN)
             continue;
-        fprintf(stderr, "  still blocked after %s: ", text_duration(seconds_in(item, "seconds")));
-        print_call_briefly(stderr, run_facts(stalls->run), item);
-        fputc('\n', stderr);
+        fprintf(out, "  still blocked after %s: ", text_duration(seconds_in(item, "seconds")));
+        print_call_briefly(out, run_facts(stalls->run), item);
+        fputc('\n', out);
     }
     if (count > LINES_SHOWN)
-        fprintf(stderr, "  and %s more\n", text_count(count - LINES_SHOWN));
-    end_report();
+        fprintf(out, "  and %s more\n", text_count(count - LINES_SHOWN));
+    herald_end(&stalls->herald);
 
     cJSON *found = watchdog_survey(stalls->watchdog, pids, SURVEY_NS);
     cJSON *blocked = blocked_now(stalls);
-    begin_report();
+    out = herald_begin(&stalls->herald);
     if (!blocked->child) {
-        fprintf(stderr, PREFIX "no file call is pending%s\n",
+        fprintf(out, PREFIX "no file call is pending%s\n",
                 cJSON_IsTrue(member_of(found, "complete")) ? "" : ", as far as could be read");
-        print_waits(stderr, member_of(found, "waits"));
+        print_waits(out, member_of(found, "waits"));
     }
-    print_unreadable(stderr, found);
-    end_report();
+    print_unreadable(out, found);
+    herald_end(&stalls->herald);
     cJSON_Delete(blocked);
     cJSON_Delete(found);
     cJSON_Delete(earlier);
@@ -226,7 +220,7 @@ static struct id_list signal_tree(struct run *run, int signal, int64_t patience_
     }
 }
 
-static void name_survivor(const struct stalls *stalls, pid_t pid, const cJSON *blocked)
+static void name_survivor(FILE *out, const struct stalls *stalls, pid_t pid, const cJSON *blocked)
 {
     const cJSON *item;
     cJSON_ArrayForEach (item, blocked)
@@ -237,13 +231,13 @@ static void name_survivor(const struct stalls *stalls, pid_t pid, const cJSON *b
     put_number(process, "pid", pid);
     put_text(process, "exe", traced ? traced->exe.data : item ? text_in(item, "exe") : "a process");
     if (kill(pid, 0) < 0 && errno == EPERM)
-        fprintf(stderr, PREFIX "%s lives on: not allowed to kill it\n", text_process(process));
+        fprintf(out, PREFIX "%s lives on: not allowed to kill it\n", text_process(process));
     else if (waits_on_mount(item))
-        fprintf(stderr, PREFIX "%s survives SIGKILL until %s answers or is aborted\n",
+        fprintf(out, PREFIX "%s survives SIGKILL until %s answers or is aborted\n",
                 text_process(process),
                 text_path_in(run_facts(stalls->run), member_of(item, "mount"), "point"));
     else
-        fprintf(stderr, PREFIX "%s survives SIGKILL for now\n", text_process(process));
+        fprintf(out, PREFIX "%s survives SIGKILL for now\n", text_process(process));
     cJSON_Delete(process);
 }
 
@@ -253,13 +247,19 @@ void stalls_time_out(struct stalls *stalls)
     report_timeout(stalls, &pids);
     free(pids.ids);
     cJSON *blocked = blocked_now(stalls);
+    herald_flush(&stalls->herald, REPORT_NS);
     stalls->killing = true;
     free(signal_tree(stalls->run, SIGTERM, TERM_NS).ids);
     pids = signal_tree(stalls->run, SIGKILL, KILL_NS);
     run_wake();
     run_step(stalls->run);
-    for (size_t i = 0; i < pids.count; i++)
-        name_survivor(stalls, pids.ids[i], blocked);
+    FILE *out = herald_begin(&stalls->herald);
+    for (size_t i = 0; i < pids.count && i < LINES_SHOWN; i++)
+        name_survivor(out, stalls, pids.ids[i], blocked);
+    for (size_t i = LINES_SHOWN; i < pids.count; i++)
+        fprintf(out, "%s %d%s", i == LINES_SHOWN ? PREFIX "and so do pids" : "", pids.ids[i],
+                i + 1 == pids.count ? "\n" : "");
+    herald_end(&stalls->herald);
     cJSON_Delete(blocked);
     free(pids.ids);
 }
@@ -268,5 +268,9 @@ void stalls_close(struct stalls *stalls)
 {
     watchdog_close(stalls->watchdog);
     hooks_close(&stalls->hooks);
+    /* After a timeout, no later message may keep fstrace from ending either. */
+    if (!herald_flush(&stalls->herald, stalls->killing ? LAST_WORDS_NS : INT64_MAX / 2))
+        dup2(open(_PATH_DEVNULL, O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    herald_free(&stalls->herald);
     free(stalls);
 }

@@ -49,7 +49,7 @@ void stalls_each_blocked(const struct stalls *stalls, blocked_call_visitor *visi
 /*
  * For --timeout. Reports on stderr what the tree is blocked on or waits for, sends SIGTERM and then
  * SIGKILL to all the caller's descendants but errands, and names those that cannot die. It drives
- * run_step itself, and returns within 2.5 s.
+ * run_step itself, and returns in about 2 s at most.
  */
 void stalls_time_out(struct stalls *stalls);
 

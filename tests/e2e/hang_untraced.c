@@ -1,6 +1,8 @@
 /* `fstrace hang --pid`, on processes that nobody traced. */
 #include "support/hangs.h"
 
+#include <sys/syscall.h>
+
 E2E_SUITE(hang_untraced);
 
 static void require_sight_of_calls(void)
@@ -16,6 +18,8 @@ Test(hang_untraced, names_the_path_the_way_and_the_mount)
 
     SH("ln -s %s link", mount->point);
     struct job *job = START(ARGS("sh", "-c", "cat link/held; :"));
+
+    WAIT_UNTIL(process_blocked_in(job->pid, SYS_wait4));
     const cJSON *report = await_blocked(job->pid, 1);
 
     ASSERT_AT(report, "blocked.0.syscall", "openat");

@@ -212,6 +212,27 @@ Test(hang_watchdog, the_timeout_reports_below_the_threshold_and_names_what_canno
     WAIT_UNTIL(strstr(scratch_read("report", NULL), mount->point));
 }
 
+Test(hang_watchdog, the_timeout_holds_when_nobody_reads_stderr)
+{
+    mkfifo("unread", 0600);
+    struct job *job = RUN("sh", "-c", "exec fstrace --timeout 1 -- sh -c 'exec yes >&2' 2<>unread");
+
+    job_expect(job, 124);
+}
+
+Test(hang_watchdog, finds_a_call_that_was_submitted_to_io_uring)
+{
+    struct slow_mount *mount = SLOW_MOUNT();
+    const char *path = fmt("%s/held", mount->point);
+    struct job *job = WATCHED("--", subject("stuck_ring"), path);
+
+    WAIT_UNTIL(!job_running(job) || strstr(job_errors(job), "BLOCKED"));
+    if (job->ended && job->code == 77)
+        cr_skip_test("io_uring is disabled");
+    ASSERT_AT(await_stall(job), "mount.point", mount->point);
+    WAIT_UNTIL(strstr(FSTRACE("hang", job->trace)->out, path));
+}
+
 /* Each request on the mount must be the subject's, and fstrace must come back. */
 static void assert_stays_clear(const struct slow_mount *mount, struct job *job)
 {

@@ -7,7 +7,7 @@ struct job *watched_start(struct job_options options)
     const char *trace = scratch_aside(".fst");
 
     options.argv =
-        args_join(ARGS(fstrace_program(), "-q", "--stall", "200ms", "-o", trace), options.argv);
+        args_join(ARGS(fstrace_program(), "-q", "--stall", "400ms", "-o", trace), options.argv);
     struct job *job = job_start(options);
     job->trace = trace;
     return job;

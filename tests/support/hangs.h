@@ -4,7 +4,7 @@
 
 #include "support/e2e.h"
 
-/* Starts `fstrace -q --stall 200ms -o job->trace WORD...`; later options win. */
+/* Starts `fstrace -q --stall 400ms -o job->trace WORD...`; later options win. */
 #define WATCHED(...) watched_start((struct job_options){.argv = ARGS(__VA_ARGS__)})
 struct job *watched_start(struct job_options options);
 
