@@ -19,11 +19,12 @@ _fstrace_offer() {
 # With no reply, bash completes file names.
 _fstrace_offer_value() {
     case $1 in
-    FILE | PATH | GLOB | TRACE) ;;
+    FILE | PATH | *GLOB) ;;
     DIR) compopt +o default -o dirnames 2>/dev/null ;;
     CMD) _fstrace_offer -c ;;
-    K,* | KIND*) _fstrace_offer -W 'probe read list write delete exec watch lock connect' ;;
-    *'|'*) _fstrace_offer -W "${1//|/ }" ;;
+    K,*) _fstrace_offer -W 'probe read list write delete exec watch lock connect' ;;
+    VIEW) _fstrace_offer -W 'path dir mount process' ;;
+    NAME) _fstrace_offer -W 'auto ptrace' ;;
     *) _fstrace_offer -W '' ;;
     esac
 }

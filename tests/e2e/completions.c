@@ -47,9 +47,22 @@ static void offers_all_of_help(struct shell shell)
     ASSERT_LACKS(OFFERS(shell, "status", "--"), "--follow");
 }
 
+/* Options are taken in order, so a value that is refused never gets as far as --help. */
+static void assert_values_accepted(struct shell shell, const char *command, const char *option,
+                                   const char *expected)
+{
+    char *values = fmt("%s", OFFERS(shell, command, option, ""));
+    ASSERT_CONTAINS(values, fmt("\n%s\n", expected));
+    for (const char *value; (value = strsep(&values, "\n"));)
+        if (*value)
+            job_expect(FSTRACE(command, option, value, "--help"), 0);
+}
+
 static void offers_values_and_programs(struct shell shell)
 {
-    ASSERT_CONTAINS(OFFERS(shell, "log", "--kind", "wa"), "\nwatch\n");
+    assert_values_accepted(shell, "log", "--kind", "watch");
+    assert_values_accepted(shell, "report", "--by", "mount");
+    assert_values_accepted(shell, "record", "--engine", "ptrace");
     ASSERT_CONTAINS(OFFERS(shell, "-q", "--stall", "1s", "--", "mkfif"), "\nmkfifo\n");
     ASSERT_LACKS(OFFERS(shell, "--", "true", "--"), "--stall");
 }
