@@ -99,7 +99,7 @@ def await_idle_daemon(place: Place) -> None:
 @contextmanager
 def daemon(place: Place) -> Iterator[None]:
     command = [place.fstrace, "daemon", "--socket", socket_of(place)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             await_idle_daemon(place)
             yield
@@ -167,9 +167,12 @@ def recorded_calls(place: Place) -> Counter[str]:
 
 def prove_trace(place: Place, expected: Counter[str], slack: float) -> int:
     """Returns the number of accesses in the newest trace, if it is all that it should be."""
-    verdict = place.ask("check", "--deny", "/no/such/path")
-    if verdict.returncode != 0:
-        raise Failed(f"the trace is incomplete: {(verdict.stdout + verdict.stderr).strip()}")
+    answer = place.ask("hang", "--json")
+    if answer.returncode > 1:
+        raise Failed(f"the trace cannot be read: {answer.stderr.strip()}")
+    coverage = json.loads(answer.stdout)
+    if not coverage["complete"]:
+        raise Failed(f"the trace is incomplete: {coverage['gaps'][:3]}")
     recorded = recorded_calls(place)
     wanted = expected.total()
     found = sum(recorded[name] for name in expected)
