@@ -17,11 +17,11 @@ deb: all
 dist: $(PACKAGED_PROGRAM) $(SHIM)
 	scripts/package/tarball $(VERSION) $(PACKAGED_PROGRAM) $(SHIM) $(BUILD)
 
-# Unlike a RUNPATH, an RPATH also finds the libraries that the bundled ones need.
+# The bundled libraries come first, and then wherever a system may keep glibc.
 $(PACKAGED_PROGRAM): $(COLLECTOR_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/fstrace' \
-		-o $@ $(COLLECTOR_OBJECTS) $(COLLECTOR_LIBS)
+		$(RPATH:%=-Wl,-rpath,%) -Wl,-rpath,/lib64 -o $@ $(COLLECTOR_OBJECTS) $(COLLECTOR_LIBS)
 
 check-install: deb dist
 	scripts/package/verify $(BUILD)/fstrace_$(VERSION)_*.deb $(BUILD)/fstrace-$(VERSION)-*.tar.gz

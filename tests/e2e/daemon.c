@@ -65,6 +65,7 @@ Test(daemon, the_variables_attach_a_whole_tree_with_its_own_home_and_directory)
     const char *trace = finished_traces(1)[0];
     ASSERT_CONTAINS(trace, "/a-script-with-a-long-name-");
     ASSERT_RECORDS(log_of(trace), 2, .path = scratch_path("elsewhere/secret"), .kind = "read");
+    job_expect(FSTRACE("check", trace, "--require", "read:~/secret", "--require", "secret"), 0);
 }
 
 Test(daemon, a_static_program_is_traced_as_the_first_process_and_as_a_child)
