@@ -39,7 +39,6 @@ static void export_html(struct scan *scan, struct check *check, FILE *out)
     }
     if (check)
         check_end(check, scan->coverage->state);
-    coverage_end(&summary->coverage, scan->coverage->state);
     cJSON *report = hang_report(hang);
     if (wants_arguments)
         hang_add_arguments(hang, report);

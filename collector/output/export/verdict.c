@@ -26,7 +26,7 @@ static void print_hangs(FILE *out, const struct picture *picture)
 
 static void print_places(FILE *out, const struct picture *picture)
 {
-    print_summary(out, picture->summary, picture->ending.time);
+    print_summary_places(out, picture->summary);
 }
 
 static void print_all_gaps(FILE *out, const struct picture *picture)
