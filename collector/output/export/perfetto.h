@@ -1,4 +1,4 @@
-/* Streams a trace as Trace Event JSON, for Perfetto and chrome://tracing. */
+/* Streams a trace as Trace Event JSON, for Perfetto. */
 #ifndef FSTRACE_OUTPUT_EXPORT_PERFETTO_H
 #define FSTRACE_OUTPUT_EXPORT_PERFETTO_H
 
