@@ -26,8 +26,9 @@ struct tracer *tracer_open(const struct tracer_host *host);
 
 /*
  * REQUEST_ESCORT: attaches to `tid`, which waits for the answer and then calls exec. That exec is
- * recorded already. If it succeeds, the tracer starts the shim (protocol.h) and lets go, or under HANDOVER_STAY, or where the shim cannot be started, says hello for the new
- * image and traces it and its descendants. False if it cannot attach.
+ * recorded already. If it succeeds, the tracer starts the shim (protocol.h) and lets go. Under
+ * HANDOVER_STAY, or where the shim cannot be started, it says hello for the new image and traces
+ * that and its descendants. False if it cannot attach.
  */
 bool tracer_escort(struct tracer *tracer, pid_t tid, const struct handover *handover);
 

@@ -6,7 +6,7 @@
 #include "capture/ptrace/facts.h"
 
 #include <elf.h>
-#include <stdlib.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -18,7 +18,6 @@ enum {
     CODE_SEGMENT_64 = 0x33,
     HEADER_LIMIT = 16,
     SEGMENT_LIMIT = 6,
-    BOOTSTRAP_LIMIT = 768,
 };
 
 /* The code reads these by offset. */
@@ -37,7 +36,7 @@ struct layout {
 struct bootstrap {
     size_t size;
     size_t vdso_offset;
-    uint64_t words[BOOTSTRAP_LIMIT / sizeof(uint64_t)];
+    char bytes[];
 };
 
 /*
@@ -195,17 +194,15 @@ struct bootstrap *bootstrap_new(int fd)
 {
     struct layout layout = {0};
     size_t code_size = (uintptr_t)bootstrap_layout - (uintptr_t)bootstrap_code;
-    size_t size = roundup(code_size + sizeof layout, sizeof(uint64_t));
+    size_t size = code_size + sizeof layout;
     size_t vdso_offset = place_in_vdso(size);
-    if (size > BOOTSTRAP_LIMIT || !vdso_offset || !read_layout(fd, &layout))
+    if (!vdso_offset || !read_layout(fd, &layout))
         return NULL;
-    struct bootstrap *bootstrap = calloc(1, sizeof *bootstrap);
-    if (!bootstrap)
-        return NULL;
+    struct bootstrap *bootstrap = xmalloc(sizeof *bootstrap + size);
     bootstrap->size = size;
     bootstrap->vdso_offset = vdso_offset;
-    memcpy(bootstrap->words, bootstrap_code, code_size);
-    memcpy((char *)bootstrap->words + code_size, &layout, sizeof layout);
+    memcpy(bootstrap->bytes, bootstrap_code, code_size);
+    memcpy(bootstrap->bytes + code_size, &layout, sizeof layout);
     return bootstrap;
 }
 
@@ -219,10 +216,11 @@ bool bootstrap_install(const struct bootstrap *bootstrap, pid_t pid,
     if (!vdso)
         return false;
     uint64_t start = vdso + bootstrap->vdso_offset;
-    for (size_t at = 0; at < bootstrap->size; at += sizeof(uint64_t)) {
-        if (ptrace(PTRACE_POKETEXT, pid, start + at, bootstrap->words[at / sizeof(uint64_t)]) < 0)
-            return false;
-    }
+    int memory = open(PROC_PATH(pid, "mem"), O_WRONLY | O_CLOEXEC);
+    ssize_t written = pwrite(memory, bootstrap->bytes, bootstrap->size, start);
+    close(memory);
+    if (written != (ssize_t)bootstrap->size)
+        return false;
     uint64_t halves[2];
     memcpy(halves, handover, sizeof halves);
     registers.r12 = halves[0];
