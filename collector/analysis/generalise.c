@@ -25,13 +25,19 @@ static bool is_all(const struct literal_path *path, int (*belongs)(int))
     return name.length && span_of(name, belongs) == name.length;
 }
 
+static bool was_there(const struct sighting *sighting)
+{
+    return (sighting->history & (HISTORY_CREATED | HISTORY_EXISTED)) ||
+           (sighting->flags & SIGHTING_HOLDS);
+}
+
 static enum life life_of(const struct corpus_run *run, const struct sighting *sighting)
 {
     unsigned history = sighting->history;
     if ((history & (HISTORY_CREATED | HISTORY_EXISTED)) == HISTORY_CREATED)
         return history & HISTORY_GONE ? LIFE_TEMPORARY : LIFE_MADE;
-    if (!history && !(sighting->flags & SIGHTING_HOLDS))
-        return LIFE_ABSENT;
+    if (!was_there(sighting))
+        return history & HISTORY_STILLBORN ? LIFE_TEMPORARY : LIFE_ABSENT;
     const struct literal_path *parent = sighting->path->parent;
     unsigned above = parent ? sighting_of(run, parent)->history : 0;
     bool in_new_directory = (above & (HISTORY_EXCLUSIVE | HISTORY_EXISTED)) == HISTORY_EXCLUSIVE;
@@ -56,7 +62,7 @@ static void prepare(const struct corpus *corpus, struct corpus_run *run)
         if (!sighting->path->parent)
             continue;
         struct sighting *parent = sighting_of(run, sighting->path->parent);
-        if (sighting->history || (sighting->flags & SIGHTING_HOLDS))
+        if (was_there(sighting))
             parent->flags |= SIGHTING_HOLDS;
         if (is_stored_hash(run, sighting))
             parent->flags |= SIGHTING_FAN_OUT;
@@ -148,7 +154,7 @@ static struct general_path *generalise(struct corpus *corpus, const struct corpu
         add_blank(&corpus->name, whole);
     else
         spell_generally(&corpus->name, &corpus->vocabulary, &run->occasion, child_name(path), life,
-                        sighting->history & HISTORY_EXCLUSIVE);
+                        sighting->history & (HISTORY_EXCLUSIVE | HISTORY_STILLBORN));
 
     bool above = sighting_of(run, path->parent)->flags & SIGHTING_ABOVE;
     bool apart = above ? life != LIFE_ABSENT : life == LIFE_LASTING;

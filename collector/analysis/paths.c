@@ -26,6 +26,10 @@ static void note_history(struct path_row *row, const struct trace_access *access
     bool made_before = row->history & HISTORY_CREATED;
     if (access->outcome != OUTCOME_OK) {
         bool absent = access->error == ENOENT || access->error == ENOTDIR;
+        if ((access->flags & ACCESS_EXCLUSIVE) && index == 0 && access->error != EEXIST) {
+            row->history |= HISTORY_STILLBORN;
+            return;
+        }
         bool blameless = access->name[1].kinds && access->error != EEXIST;
         if (!absent && !blameless && !made_before)
             row->history |= HISTORY_EXISTED;

@@ -12,6 +12,7 @@ enum path_history {
     HISTORY_CREATED = 1 << 1,   /* by an open that may create, a mkdir, a link, a rename... */
     HISTORY_EXCLUSIVE = 1 << 2, /* ...which would have failed, had it existed */
     HISTORY_GONE = 1 << 3,      /* it was removed or renamed, and not made again */
+    HISTORY_STILLBORN = 1 << 4, /* an exclusive call could not create it */
 };
 
 /* A place where a path led through symlinks. */
