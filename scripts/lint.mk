@@ -22,17 +22,25 @@ lint-python:
 	flake8 --max-line-length=100 $(PYTHON_FILES)
 	mypy --strict --scripts-are-modules --cache-dir=$(BUILD)/mypy $(PYTHON_FILES)
 
-# Pages refer to each other, which mandoc would report until they are installed.
+# What mandoc says about referenced pages depends on what this machine has installed.
 lint-man:
-	! mandoc -Tlint man/*.[1-8] 2>&1 | grep -v 'STYLE: referenced manual not found'
+	! mandoc -Tlint man/*.[1-8] 2>&1 | grep -v -e 'referenced manual not found' -e 'outdated mandoc.db'
 
 lint-tidy: $(TIDY_GOALS)
+$(TIDY_GOALS): tidy-%: $(BUILD)/tidy/%.clean
 
 TIDY_FLAGS = $(TEST_FLAGS)
-tidy-preload/%: TIDY_FLAGS = $(COMMON) -ffreestanding $(filter -I% -D% -U%,$(SHIM_FLAGS))
-tidy-tests/subjects/%: TIDY_FLAGS = $(SUBJECT_FLAGS) $(shell sed -n 's|^// flags:||p' $* | grep -oE ' -(D|I|isystem)[^ ]+')
-$(TIDY_GOALS): tidy-%:
-	@clang-tidy --quiet $* -- $(TIDY_FLAGS) -fno-caret-diagnostics
+$(BUILD)/tidy/preload/%: TIDY_FLAGS = $(COMMON) -ffreestanding $(filter -I% -D% -U%,$(SHIM_FLAGS))
+$(BUILD)/tidy/tests/subjects/%: TIDY_FLAGS = $(SUBJECT_FLAGS) \
+	$(shell sed -n 's|^// flags:||p' $< | grep -oE ' -(D|I|isystem)[^ ]+')
+
+# The analyser is slow, so a file is looked at again only when it or a header has changed.
+$(BUILD)/tidy/%.clean: % .clang-tidy tests/.clang-tidy
+	@mkdir -p $(@D)
+	@$(CC) $(TIDY_FLAGS) -MM -MP -MT $@ -MF $(@:.clean=.d) $<
+	@clang-tidy --quiet $< -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@touch $@
+-include $(wildcard $(TIDY_GOALS:tidy-%=$(BUILD)/tidy/%.d))
 
 format:
 	clang-format -i $(C_FILES)
