@@ -15,8 +15,7 @@ static const struct call *as_call(struct ring *ring, enum call_id id, uint64_t a
     return call_find(id);
 }
 
-/* The syscall that does what the entry asks, with its arguments in the ring. NULL if none counts.
- */
+/* The syscall that does what the entry asks, with its arguments in the ring, or NULL. */
 static const struct call *equivalent_call(struct ring *ring)
 {
     const struct io_uring_sqe *entry = &ring->entry;

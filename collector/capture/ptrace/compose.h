@@ -10,8 +10,7 @@ union call_buffer {
     char space[sizeof(struct record_call) + 2 * OPERAND_PATH_LIMIT + sizeof(uint64_t)];
 };
 
-/* Reads the operands, and leaves a NUL after the strings. False if the call is not one to record.
- */
+/* Reads the operands, and leaves a NUL after the strings. False if it is not to be recorded. */
 bool call_compose(struct thread *thread, const struct call *call, const uint64_t args[6],
                   struct record_call *record);
 
