@@ -4,7 +4,7 @@
 #define EMBED(symbol, sources) \
     __asm__(".pushsection .rodata\n.globl " #symbol "\n" #symbol ":\n" sources \
             ".byte 0\n.popsection"); \
-    extern const char symbol[] __attribute__((visibility("hidden")))
+    extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(page_html, SOURCE("page.html"));
 EMBED(page_style, SOURCE("page.css"));

@@ -64,7 +64,7 @@ static void put_names(struct json *json, const struct trace_access *access)
         const struct trace_name *name = &access->name[i];
         if (name->path.data)
             json_bytes(json, keys[i][0], name->path);
-        if (!bytes_equal(name->real, name->path))
+        if (name->path.data && !bytes_equal(name->real, name->path))
             json_bytes(json, keys[i][1], name->real);
     }
 }
@@ -185,7 +185,7 @@ void perfetto_add(struct perfetto *perfetto, const struct trace_event *event)
 {
     if (event->process)
         follow_process(perfetto, event);
-    if (event->type == EVENT_ACCESS) {
+    if (event->process && event->type == EVENT_ACCESS) {
         add_access(perfetto, event);
     } else if (event->type == EVENT_STALL) {
         add_stall(perfetto, event);
