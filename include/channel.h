@@ -63,6 +63,7 @@ struct channel_notice {
     bool use_counter; /* time is the time-stamp counter */
     bool is_ancestor; /* so Yama lets the collector attach */
     bool ptrace_only;
+    _Atomic bool has_automounts; /* so a look at a missing name may start a mount */
     uint64_t run_id;
     _Atomic uint32_t heartbeat;
     /* Robust, and held by the collector: the kernel marks it at the collector's death. */

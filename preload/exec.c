@@ -14,6 +14,7 @@ enum {
 
 enum route {
     ROUTE_NONE,      /* the exec is bound to fail, as along PATH */
+    ROUTE_MISSING,   /* likewise, and it would ask a slow mount or an automounter a second time */
     ROUTE_VARIABLES, /* ld.so loads the shim */
     ROUTE_ESCORT,    /* the collector brings it in */
     ROUTE_PTRACE,    /* the collector stays */
@@ -53,6 +54,15 @@ static enum route route_by_plan(const struct plan *plan)
     return plan->kind == PLAN_GLIBC ? ROUTE_VARIABLES : ROUTE_ESCORT;
 }
 
+static bool is_known_missing(int fd, const char *path)
+{
+    long result = open_if_cached(fd, path, 0);
+
+    if (result >= 0)
+        own(close, result);
+    return result != -EAGAIN;
+}
+
 /* Follows the kernel from the named file through scripts to the program. */
 static OWN_FRAME enum route choose_route(int fd, const char *path, struct handover *handover)
 {
@@ -62,7 +72,11 @@ static OWN_FRAME enum route choose_route(int fd, const char *path, struct handov
     enum route route;
 
     for (int depth = 0;; depth++) {
-        if (depth == SCRIPT_DEPTH_LIMIT || !file_facts_at(fd, path, &file) ||
+        long result = file_facts_at(fd, path, &file);
+
+        if (result == -ENOENT && !is_known_missing(fd, path))
+            return ROUTE_MISSING;
+        if (depth == SCRIPT_DEPTH_LIMIT || result != 0 ||
             !(file.mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
             return ROUTE_NONE;
         handover->program_plan = plan_for(fd, path, &file.identity);
@@ -79,7 +93,7 @@ static OWN_FRAME enum route choose_route(int fd, const char *path, struct handov
     privilege = route_by_privilege(&file, plan);
     route = route_by_plan(plan);
     if (handover->program_plan && plan->interpreter_size &&
-        file_facts_at(AT_FDCWD, plan_interpreter(plan), &file))
+        file_facts_at(AT_FDCWD, plan_interpreter(plan), &file) == 0)
         handover->interpreter_plan = plan_for(AT_FDCWD, plan_interpreter(plan), &file.identity);
     return privilege > route ? privilege : route;
 }
@@ -134,6 +148,8 @@ long exec_perform(const struct frame *frame, struct thread *thread)
         return frame_perform(frame);
     /* A filter that forbids the shim's calls may forbid the look at the file too. */
     route = choose_route(fd, path, &handover);
+    if (route == ROUTE_MISSING)
+        return -ENOENT;
     if (route == ROUTE_NONE && filters_allow_new_shim())
         return frame_perform(frame);
     if (route == ROUTE_SET_ID)

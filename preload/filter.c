@@ -135,6 +135,7 @@ bool filters_allow_new_shim(void)
         int args[3];
     } needed[] = {
         {SYS_openat, {0}},
+        {SYS_openat2, {0}},
         {SYS_close, {0}},
         {SYS_pwrite64, {0}},
         {SYS_mmap, {0, 1, PROT_READ | PROT_WRITE | PROT_EXEC}},

@@ -175,7 +175,7 @@ static OWN_FRAME uint32_t plan_of_mapping(const struct frame *frame)
     struct file_facts facts;
     int fd = (int)frame->args[4];
 
-    if (!file_facts_at(fd, NULL, &facts) ||
+    if (file_facts_at(fd, NULL, &facts) != 0 ||
         (!facts.has_name && (frame->args[3] & MAP_TYPE) != MAP_PRIVATE))
         return NOTHING_TO_PLAN;
     return plan_for(fd, NULL, &facts.identity);

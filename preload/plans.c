@@ -3,16 +3,25 @@
 #include "request.h"
 #include "thread.h"
 #include <fcntl.h>
+#include <linux/openat2.h>
 
-bool file_facts_at(int fd, const char *path, struct file_facts *facts)
+long file_facts_at(int fd, const char *path, struct file_facts *facts)
 {
     struct stat status = {0};
+    long result = path && *path ? own(newfstatat, fd, path, &status, 0) : own(fstat, fd, &status);
 
-    if ((path && *path ? own(newfstatat, fd, path, &status, 0) : own(fstat, fd, &status)) != 0)
-        return false;
+    if (result != 0)
+        return result;
     *facts = (struct file_facts){file_identity_of(&status), status.st_mode, status.st_uid,
                                  status.st_gid, status.st_nlink > 0};
-    return S_ISREG(status.st_mode);
+    return S_ISREG(status.st_mode) ? 0 : -EACCES;
+}
+
+long open_if_cached(int fd, const char *path, int flags)
+{
+    struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags, .resolve = RESOLVE_CACHED};
+
+    return own(openat2, fd, path, &how, sizeof how);
 }
 
 /* O_PATH does not reach the file's server and, unlike any other open, its close drops no lock. */

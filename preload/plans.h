@@ -12,8 +12,14 @@ struct file_facts {
     bool has_name;
 };
 
-/* Follows symlinks. A NULL or empty path means `fd` itself. False unless it is a regular file. */
-bool file_facts_at(int fd, const char *path, struct file_facts *facts);
+/*
+ * Follows symlinks. A NULL or empty path means `fd` itself. Returns 0 for a regular file, -EACCES
+ * for any other, or the error.
+ */
+long file_facts_at(int fd, const char *path, struct file_facts *facts);
+
+/* An O_PATH descriptor, or the error; -EAGAIN if the kernel would have to ask a filesystem. */
+long open_if_cached(int fd, const char *path, int flags);
 
 /* `fd` and `path` are those that gave the identity. */
 uint32_t plan_for(int fd, const char *path, const struct file_identity *identity);

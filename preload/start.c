@@ -53,7 +53,7 @@ static const struct plan *find_plan(uint32_t place, const char *path)
 {
     struct file_facts file;
 
-    if (!place && file_facts_at(AT_FDCWD, path, &file))
+    if (!place && file_facts_at(AT_FDCWD, path, &file) == 0)
         place = plan_for(AT_FDCWD, path, &file.identity);
     return place ? shelf_plan(shim.channel, place) : NULL;
 }

@@ -73,9 +73,9 @@ static OWN_FRAME void restart(void)
     struct file_facts running;
     char **envp;
 
-    if (!file_facts_at(AT_FDCWD, path, &named)) {
+    if (file_facts_at(AT_FDCWD, path, &named) != 0) {
         path = OWN_EXECUTABLE;
-    } else if (file_facts_at(AT_FDCWD, OWN_EXECUTABLE, &running) &&
+    } else if (file_facts_at(AT_FDCWD, OWN_EXECUTABLE, &running) == 0 &&
                !file_identity_equal(&named.identity, &running.identity)) {
         /* A script, before which the kernel has put its interpreter. */
         do

@@ -177,6 +177,7 @@ static bool look_up(struct asker *asker, int index, bool returned)
     }
     view_resolve(view, &lookup, &resolution);
     resolution.unverified |= start && start->unverified;
+    spot_release(attempt->result[index]);
     attempt->result[index] = spot_new(view, &resolution);
     return resolution.missing && lookup.follow;
 }

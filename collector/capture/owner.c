@@ -47,6 +47,7 @@ static void post_notice(struct channel_notice *notice, int fd, const char *shim_
     notice->collector_fd = fd;
     notice->use_counter = counter_is_reliable();
     notice->is_ancestor = true;
+    notice->has_automounts = true;
     notice->heartbeat = 1;
     notice->run_id = (uint64_t)getpid() << 32 | 1;
     getrandom(&notice->run_id, sizeof(uint32_t), GRND_INSECURE);

@@ -37,6 +37,21 @@ static void resolve(struct tree *tree, struct entry *entry, bool returned)
         vanished_explain(tree->vanished, result[0]);
 }
 
+/* A mount that was slow to answer can be looked into now that it has. */
+static void resolve_again(struct tree *tree, struct entry *entry)
+{
+    struct trace_access *access = &entry->event.access;
+
+    if (!entry->attempt.resolved || !(access->flags & ACCESS_UNVERIFIED) ||
+        entry->attempt.changes_links ||
+        (access->name[0].arg.length == 0 ||
+         (access->name[1].kinds && access->name[1].arg.length == 0)))
+        return;
+    access->flags = (access->flags & ~ACCESS_UNVERIFIED) | ACCESS_RESOLVED_LATE;
+    views_refresh();
+    access_resolve(entry, &tree->images, true);
+}
+
 static void store_first(struct tree *tree)
 {
     resolve(tree, journal_first(&tree->journal), false);
@@ -119,6 +134,7 @@ void pending_finish(struct tree *tree, struct entry *entry, int64_t result)
     struct trace_access *access = &entry->event.access;
     struct attempt *attempt = &entry->attempt;
     bool failed = result < 0 && result >= -ERRNO_LIMIT;
+    bool returned = result != -ECANCELED && result != -EINTR;
 
     access->outcome = failed ? OUTCOME_ERROR : OUTCOME_OK;
     access->error = failed ? -result : 0;
@@ -126,7 +142,9 @@ void pending_finish(struct tree *tree, struct entry *entry, int64_t result)
     if (attempt->call->id == CALL_open_by_handle_at && !failed && !attempt->resolved)
         attempt->result[0] =
             spot_hold(files_spot(image_files(entry->image, attempt->inner_tid), (int)result));
-    resolve(tree, entry, result != -ECANCELED && result != -EINTR);
+    if (returned)
+        resolve_again(tree, entry);
+    resolve(tree, entry, returned);
     if (result == -EBADF || result == -ENOTDIR)
         access->flags &= access->name[0].path.data ? UINT16_MAX : ~ACCESS_UNVERIFIED;
     attempt->changes_links = changes_links(tree, attempt);

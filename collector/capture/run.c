@@ -38,6 +38,7 @@ struct run {
     struct trace_run facts;
     int listener;
     int64_t began; /* on CLOCK_MONOTONIC */
+    int64_t drained_until;
     int64_t last_tick;
     uint32_t doorbell;
     uint64_t lost;
@@ -77,9 +78,14 @@ static void take_signals(void)
     sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);
 }
 
-int64_t run_now(const struct run *run)
+static int64_t elapsed(const struct run *run)
 {
     return clock_ns(CLOCK_MONOTONIC) - run->began;
+}
+
+int64_t run_now(const struct run *run)
+{
+    return run->drained_until;
 }
 
 /* A file on a mount that may be dead is given up on early, so that the subject's own call hangs. */
@@ -147,8 +153,9 @@ static void drain(struct run *run)
 
     channel_beat(run->channel);
     views_refresh();
+    run->drained_until = elapsed(run);
     intact = drain_records(run->tree.drain, take_record, run);
-    run->tree.time = run_now(run);
+    run->tree.time = run->drained_until;
     if (intact)
         return;
     channel_void_requests(run->channel);
@@ -197,6 +204,11 @@ static struct bytes real_path(struct bytes path)
     path = bytes_copy(resolution.real);
     view_release(view);
     return path;
+}
+
+static void note_automounts(struct run *run)
+{
+    run->channel->notice.has_automounts = views_have_automounts();
 }
 
 static void free_run(struct run *run)
@@ -276,6 +288,7 @@ void run_expect(struct run *run, pid_t pid)
     run->tree.first_pid = pid;
     run->tree.first_files = files_of_process(run->is_parent ? getpid() : pid);
     run->first_status = STATUS_UNKNOWN;
+    note_automounts(run);
     getrlimit(RLIMIT_NOFILE, &descriptors);
     descriptors.rlim_cur = descriptors.rlim_max;
     setrlimit(RLIMIT_NOFILE, &descriptors);
@@ -323,7 +336,7 @@ static void child_changed(struct run *run, pid_t pid, int status)
 
 static void reap_children(struct run *run)
 {
-    int64_t until = run_now(run) + TICK;
+    int64_t until = elapsed(run) + TICK;
     int status;
     pid_t pid;
 
@@ -379,11 +392,12 @@ static void tick(struct run *run)
     pending_store_older(&run->tree, run->tree.time - SLOW_CALL);
     trace_writer_flush(run->tree.journal.writer, false);
     errands_reap();
+    note_automounts(run);
 }
 
 void run_step(struct run *run)
 {
-    int64_t wait = run->last_tick + TICK - run_now(run);
+    int64_t wait = run->last_tick + TICK - elapsed(run);
 
     if (wait > 0)
         channel_sleep(run->channel, run->doorbell, wait);
@@ -426,10 +440,10 @@ bool run_has_processes(const struct run *run)
 /* Processes that were killed along with the first one need a moment to die. */
 static void await_stragglers(struct run *run)
 {
-    int64_t until = run_now(run) + LAST_STEPS;
+    int64_t until = elapsed(run) + LAST_STEPS;
 
     reap_children(run);
-    while (run->has_children && run_now(run) < until)
+    while (run->has_children && elapsed(run) < until)
         run_step(run);
 }
 
@@ -445,7 +459,7 @@ int run_close(struct run *run)
     drain(run);
     sweep_bury(tree, true);
     tree_leave_processes(tree, run->has_children,
-                         run->is_parent ? "it outlives the command; --wait would follow it"
+                         run->is_parent ? "it outlives the command"
                                         : "the daemon was stopped while it ran");
     report_losses(run, INT64_MAX);
     error = trace_writer_close(writer, tree->time, run->first_status);

@@ -51,7 +51,7 @@ int run_first_stop(struct run *run);
 /* Whether any process of the tree is still alive. */
 bool run_has_processes(const struct run *run);
 
-/* Nanoseconds since the run began. */
+/* Nanoseconds from the start of the run to the last step, up to which all records are known. */
 int64_t run_now(const struct run *run);
 
 /* Names the processes that go on as gaps and completes the trace. Returns 0 or a write's errno. */

@@ -71,6 +71,19 @@ void views_refresh_after_rename(void)
     refresh(true);
 }
 
+bool views_have_automounts(void)
+{
+    const struct view *view;
+    LIST_FOREACH (view, &views, link) {
+        const struct mounts *mounts = view->space->mounts;
+        for (size_t i = 0; i < mounts->count; i++)
+            if (mounts->all[i].facts.class == MOUNT_AUTOFS &&
+                !path_is_under(mounts->all[i].facts.point, bytes_of("/proc")))
+                return true;
+    }
+    return false;
+}
+
 void views_forget(void)
 {
     LIST_INIT(&views);

@@ -26,6 +26,9 @@ void views_refresh_after_rename(void);
 /* For a child process, such as an errand, before it opens views: those it inherited are void. */
 void views_forget(void);
 
+/* Whether any open view has an autofs mount, other than systemd's for binfmt_misc. */
+bool views_have_automounts(void);
+
 /* Where a relative path starts, or what a descriptor is, as the process sees it. */
 struct place {
     struct bytes path;  /* as it was named */

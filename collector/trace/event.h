@@ -97,6 +97,8 @@ enum access_flag {
     ACCESS_UNLOCKS = 1 << 6,
     /* An open with O_TRUNC. */
     ACCESS_TRUNCATES = 1 << 7,
+    /* It was stored while pending, and `real` could be worked out only once it had returned. */
+    ACCESS_RESOLVED_LATE = 1 << 8,
 };
 
 struct trace_access {

@@ -1,6 +1,7 @@
 #include "trace/facts.h"
 
 #include "trace/copy.h"
+#include <stdlib.h>
 
 static void put_text(struct buffer *out, struct bytes text)
 {
@@ -48,6 +49,8 @@ void put_outcome(struct buffer *out, const struct trace_access *access)
     put_number(out, access->error);
     put_number(out, access->flags & ~ACCESS_PROVISIONAL);
     put_number(out, (uint64_t)storable_time(access->duration));
+    for (size_t i = 0; access->flags & ACCESS_RESOLVED_LATE && i < 2; i++)
+        put_text(out, access->name[i].real);
 }
 
 struct late_outcome get_outcome(struct cursor *in)
@@ -60,7 +63,17 @@ struct late_outcome get_outcome(struct cursor *in)
     late.duration = get_time(in);
     if (late.outcome == OUTCOME_UNFINISHED)
         late.duration = 0;
+    late.real = late.flags & ACCESS_RESOLVED_LATE ? xcalloc(2, sizeof *late.real) : NULL;
+    for (size_t i = 0; late.real && i < 2; i++)
+        late.real[i] = bytes_copy(get_text(in));
     return late;
+}
+
+void late_outcome_free(struct late_outcome *late)
+{
+    for (size_t i = 0; late->real && i < 2; i++)
+        bytes_free(late->real[i]);
+    free(late->real);
 }
 
 void put_totals(struct buffer *out, const struct trace_totals *totals)

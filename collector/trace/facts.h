@@ -17,10 +17,12 @@ struct late_outcome {
     uint16_t error;
     uint16_t flags;
     uint8_t outcome;
+    struct bytes *real; /* two, under ACCESS_RESOLVED_LATE; else NULL */
 };
 
 void put_outcome(struct buffer *out, const struct trace_access *access);
 struct late_outcome get_outcome(struct cursor *in);
+void late_outcome_free(struct late_outcome *late);
 
 void put_totals(struct buffer *out, const struct trace_totals *totals);
 struct trace_totals get_totals(struct cursor *in);

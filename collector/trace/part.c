@@ -152,7 +152,9 @@ static bool take_outcomes(struct part *part, const struct block *block,
     struct cursor in = checked_payload(part, block);
     while (in.at != in.end) {
         struct late_outcome late = get_outcome(&in);
-        if (!in.faulty)
+        if (in.faulty)
+            late_outcome_free(&late);
+        else
             ARRAY_PUSH(outcomes->items, outcomes->count) = late;
     }
     return !in.faulty;

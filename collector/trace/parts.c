@@ -132,5 +132,7 @@ void parts_close(struct parts *parts, size_t first)
     for (size_t i = first; i < parts->count; i++)
         part_close(&parts->items[i]);
     free(parts->items);
+    for (size_t i = 0; i < parts->outcomes.count; i++)
+        late_outcome_free(&parts->outcomes.items[i]);
     free(parts->outcomes.items);
 }

@@ -141,6 +141,9 @@ static bool apply_outcome(struct trace_reader *reader, struct trace_event *event
     event->access.error = late->error;
     event->access.flags = late->flags;
     event->access.duration = late->duration;
+    for (size_t i = 0; late->real && i < 2; i++)
+        if (event->access.name[i].path.data && late->real[i].data)
+            event->access.name[i].real = late->real[i];
     return true;
 }
 
