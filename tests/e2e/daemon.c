@@ -143,6 +143,15 @@ Test(daemon, a_second_is_refused_and_a_stale_socket_replaced)
     cr_assert_eq(number_at(daemon_status(), "pid"), second->pid);
 }
 
+Test(daemon, a_stop_spares_the_socket_of_a_successor)
+{
+    struct job *first = daemon_start(ARGS(NULL));
+    unlink(daemon_socket());
+    struct job *second = daemon_start(ARGS(NULL));
+    job_expect(job_kill(first, SIGTERM), 0);
+    cr_assert_eq(number_at(daemon_status(), "pid"), second->pid);
+}
+
 Test(daemon, a_path_that_cannot_be_its_socket_is_refused_and_left_alone)
 {
     scratch_write("file", "precious");

@@ -18,6 +18,7 @@ enum {
 };
 
 static const char *chosen;
+static struct stat own_socket;
 
 const struct command_option socket_option[] = {
     {0, "socket", "PATH", "the daemon's socket ($FSTRACE_DIR/daemon.sock)", take_string, &chosen},
@@ -93,8 +94,18 @@ int daemon_listen(void)
     umask(mask);
     if (listener < 0)
         refuse_address(strerror(errno));
+    lstat(address, &own_socket);
     close(directory);
     return listener;
+}
+
+void daemon_stop_listening(int listener)
+{
+    struct stat status;
+    if (lstat(daemon_address(), &status) == 0 && status.st_dev == own_socket.st_dev &&
+        status.st_ino == own_socket.st_ino)
+        unlink(daemon_address());
+    close(listener);
 }
 
 int daemon_greet(const char *address, enum greeting_purpose purpose, const char *program)

@@ -23,6 +23,9 @@ const char *daemon_address(void);
 /* Listens at that address, in place of a dead daemon's socket. Exits if it cannot. */
 int daemon_listen(void);
 
+/* Removes the socket, unless another daemon's has taken its place. */
+void daemon_stop_listening(int listener);
+
 /* Connects without blocking, and greets. `program` may be NULL. -1 and errno if it cannot. */
 int daemon_greet(const char *address, enum greeting_purpose purpose, const char *program);
 

@@ -205,8 +205,7 @@ static void accept_peer(struct server *server, int64_t now)
 
 static void begin_to_stop(struct server *server, int64_t now)
 {
-    unlink(daemon_address());
-    close(server->listener);
+    daemon_stop_listening(server->listener);
     server->listener = -1;
     server->stop_deadline = now + STOP_TIMEOUT;
     for (size_t i = 0; i < server->peer_count; i++) {
