@@ -7,6 +7,8 @@ static struct job *compare(const char *const *command)
 {
     require_program("strace");
     require_program("nm");
+    /* In a sanitized fstrace, the leak check would need ptrace for itself. */
+    setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
     return RUN_WITH(args_join(ARGS(require_program("python3"), checkout_file("scripts/parity"),
                                    "--fstrace", fstrace_program(), "--"),
                               command));
