@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    PATTERN_LIMIT = WILDCARD_LIMIT / 2 - 8, /* quoting may double it */
+    PATTERN_LIMIT = 8192,
     BRANCH_LIMIT = 1024,
 };
 
@@ -90,6 +90,10 @@ static void add_branch(struct compiler *compiler, const char *base, const char *
     }
     if (size && pattern[size - 1] == '/')
         stpcpy(end, "/**");
+    if (strlen(rest) > WILDCARD_LIMIT) {
+        compiler->error = "the glob is too long (the limit is 2,047 bytes from its first wildcard)";
+        *rest = '\0';
+    }
     branch.rest = wildcard_compile(rest);
     free(rest);
     ARRAY_PUSH(compiler->glob->branches, compiler->glob->count) = branch;
@@ -217,7 +221,7 @@ struct glob *glob_compile(const char *pattern, const struct trace_run *run, cons
     if (!*pattern)
         compiler.error = "the glob is empty";
     else if (strlen(pattern) > PATTERN_LIMIT)
-        compiler.error = "the glob is too long (the limit is about 8,000 bytes)";
+        compiler.error = "the glob is too long (the limit is 8,192 bytes)";
     else
         add_expansions(&compiler, pattern);
     if (compiler.error) {

@@ -7,6 +7,7 @@
 
 enum {
     RANDOM_LENGTH = 6, /* of mkstemp's XXXXXX */
+    SHORT_LENGTH = 4,  /* of the least that a temporary name may draw */
     HEX_LENGTH = 8,
     MKTEMP_LENGTH = 10,
     UUID_LENGTH = 36,
@@ -84,7 +85,7 @@ void vocabulary_add(struct vocabulary *vocabulary, const struct occasion *occasi
     for (size_t i = 0; i < COUNT_OF(classes); i++) {
         struct bytes run;
         for (size_t at = 0; (run = next_run(name, &at, classes[i])).length;) {
-            if (i ? run.length < RANDOM_LENGTH : run.length >= DATE_DIGITS)
+            if (i ? run.length < SHORT_LENGTH : run.length >= DATE_DIGITS)
                 continue;
             struct word *word = table_get(&vocabulary->words, run);
             word->recurs |= word->occasion && word->occasion != occasion->number;
@@ -100,10 +101,14 @@ void vocabulary_free(struct vocabulary *vocabulary)
     buffer_free(&vocabulary->draft);
 }
 
+static const struct word *word_of(const struct speller *speller, struct bytes run)
+{
+    return run.length >= SHORT_LENGTH ? table_find(&speller->vocabulary->words, run) : NULL;
+}
+
 static bool is_unique(const struct speller *speller, struct bytes run)
 {
-    const struct word *word =
-        run.length >= RANDOM_LENGTH ? table_find(&speller->vocabulary->words, run) : NULL;
+    const struct word *word = run.length >= RANDOM_LENGTH ? word_of(speller, run) : NULL;
     return word && !word->recurs;
 }
 
@@ -223,17 +228,36 @@ static bool is_last_unique(const struct speller *speller, struct bytes draft, si
     return true;
 }
 
+/* Whether other runs use all the phrases of a name but this one. */
+static bool alone_differs(const struct speller *speller, struct bytes draft, struct bytes phrase)
+{
+    size_t shared = 0;
+    struct bytes other;
+    for (size_t at = 0; (other = next_run(draft, &at, is_phrase)).length;) {
+        const struct word *word = word_of(speller, other);
+        if ((word && !word->recurs) != (other.data == phrase.data))
+            return false;
+        shared += word && word->recurs;
+    }
+    return shared > 0;
+}
+
 /* Whether the history of a name shows that chance made a phrase in it, though it may look tame. */
 static bool is_drawn(const struct speller *speller, struct bytes draft, struct bytes phrase)
 {
-    if (!is_unique(speller, phrase))
+    if (phrase.length < SHORT_LENGTH)
         return false;
     if (speller->life != LIFE_TEMPORARY)
         return speller->exclusive && phrase.length >= MKTEMP_LENGTH &&
-               bytes_start_with(bytes_from(draft, *draft.data == '.'), bytes_of("tmp"));
+               bytes_start_with(bytes_from(draft, *draft.data == '.'), bytes_of("tmp")) &&
+               is_unique(speller, phrase);
     /* A lock is made exclusively too, but is named for what it locks. */
     const char *dot = memrchr(draft.data, '.', draft.length);
     if (dot && strcmp(dot, ".lock") == 0)
+        return false;
+    if (alone_differs(speller, draft, phrase))
+        return true;
+    if (!is_unique(speller, phrase))
         return false;
     if (strcspn(phrase.data, "0123456789") < phrase.length || looks_random(phrase, true))
         return true;

@@ -12,7 +12,6 @@ enum step_type {
     STEP_WITHIN_NAME,
     STEP_ACROSS_NAMES,
     STEP_OPTIONAL_SLASH, /* may be skipped along with the STEP_ACROSS_NAMES after it */
-    STEP_END,
 };
 
 struct step {
@@ -21,24 +20,30 @@ struct step {
     const char *set; /* after the opening bracket */
 };
 
+enum {
+    STRAY_BYTE = 0x200000, /* added to a byte that is part of no UTF-8 sequence */
+    WORD_BITS = 64,
+    WORD_LIMIT = WILDCARD_LIMIT / WORD_BITS + 1,
+    ASCII = 128,
+};
+
+/* For 64 steps, a bit each. The text so far may have led to several steps at once. */
+struct step_bits {
+    uint64_t repeats;
+    uint64_t optional;
+    uint64_t accepts[ASCII];
+};
+
 struct wildcard {
     char *pattern;
     struct bytes landmark; /* a piece of the pattern that every match contains */
-    size_t count;          /* of steps before STEP_END */
+    struct step_bits *bits;
+    size_t words;
+    size_t count; /* a match ends on the step after the last */
     struct step steps[];
 };
 
-/* The steps that the text so far may have led to, in rising order. */
-struct states {
-    size_t count;
-    uint16_t steps[WILDCARD_LIMIT + 1];
-};
-
-enum {
-    STRAY_BYTE = 0x200000 /* added to a byte that is part of no UTF-8 sequence */
-};
-
-static uint32_t next_character(const char **cursor, const char *end)
+static inline uint32_t next_character(const char **cursor, const char *end)
 {
     unsigned char first = **cursor;
     uint32_t character = first;
@@ -122,50 +127,6 @@ static struct step next_step(const char **cursor)
     return (struct step){.type = STEP_CHARACTER, .character = next_quoted(cursor)};
 }
 
-struct wildcard *wildcard_compile(const char *pattern)
-{
-    size_t length = strlen(pattern);
-    struct wildcard *wildcard = xcalloc(1, sizeof *wildcard + (length + 1) * sizeof(struct step));
-    wildcard->pattern = xstrdup(pattern);
-    for (const char *at = wildcard->pattern, *run = at; *at;) {
-        bool quoted = *at == '\\';
-        struct step step = next_step(&at);
-        wildcard->steps[wildcard->count++] = step;
-        if (quoted || step.type != STEP_CHARACTER)
-            run = at;
-        else if ((size_t)(at - run) > wildcard->landmark.length)
-            wildcard->landmark = (struct bytes){run, (size_t)(at - run)};
-    }
-    wildcard->steps[wildcard->count].type = STEP_END;
-    return wildcard;
-}
-
-void wildcard_free(struct wildcard *wildcard)
-{
-    free(wildcard->pattern);
-    free(wildcard);
-}
-
-/* Adds a step and those that follow it without a character. Steps are entered in rising order. */
-static void enter(const struct wildcard *wildcard, struct states *states, size_t step)
-{
-    for (;;) {
-        size_t place = states->count;
-        while (place && states->steps[place - 1] > step)
-            place--;
-        if (place && states->steps[place - 1] == step)
-            return;
-        for (size_t i = states->count++; i > place; i--)
-            states->steps[i] = states->steps[i - 1];
-        states->steps[place] = (uint16_t)step;
-
-        enum step_type type = wildcard->steps[step].type;
-        if (type < STEP_WITHIN_NAME || type == STEP_END)
-            return;
-        step += type == STEP_OPTIONAL_SLASH ? 2 : 1;
-    }
-}
-
 static bool accepts(const struct step *step, uint32_t character)
 {
     bool contains = false;
@@ -184,16 +145,79 @@ static bool accepts(const struct step *step, uint32_t character)
     }
 }
 
-static void advance(const struct wildcard *wildcard, const struct states *from, uint32_t character,
-                    struct states *to)
+static uint64_t accepting(const struct wildcard *wildcard, size_t word, uint32_t character)
 {
-    to->count = 0;
-    for (size_t i = 0; i < from->count; i++) {
-        const struct step *step = &wildcard->steps[from->steps[i]];
-        bool repeats = step->type == STEP_WITHIN_NAME || step->type == STEP_ACROSS_NAMES;
-        if (accepts(step, character))
-            enter(wildcard, to, from->steps[i] + !repeats);
+    uint64_t bits = 0;
+    for (size_t i = word * WORD_BITS; i < wildcard->count && i / WORD_BITS == word; i++)
+        bits |= (uint64_t)accepts(&wildcard->steps[i], character) << i % WORD_BITS;
+    return bits;
+}
+
+static void tabulate(struct wildcard *wildcard)
+{
+    wildcard->words = wildcard->count / WORD_BITS + 1;
+    wildcard->bits = xcalloc(wildcard->words, sizeof *wildcard->bits);
+    for (size_t i = 0; i < wildcard->count; i++) {
+        enum step_type type = wildcard->steps[i].type;
+        struct step_bits *bits = &wildcard->bits[i / WORD_BITS];
+        bits->repeats |= (uint64_t)(type == STEP_WITHIN_NAME || type == STEP_ACROSS_NAMES)
+                         << i % WORD_BITS;
+        bits->optional |= (uint64_t)(type == STEP_OPTIONAL_SLASH) << i % WORD_BITS;
     }
+    for (size_t word = 0; word < wildcard->words; word++) {
+        for (uint32_t character = 0; character < ASCII; character++)
+            wildcard->bits[word].accepts[character] = accepting(wildcard, word, character);
+    }
+}
+
+struct wildcard *wildcard_compile(const char *pattern)
+{
+    size_t length = strlen(pattern);
+    struct wildcard *wildcard = xcalloc(1, sizeof *wildcard + length * sizeof(struct step));
+    wildcard->pattern = xstrdup(pattern);
+    for (const char *at = wildcard->pattern, *run = at; *at;) {
+        bool quoted = *at == '\\';
+        struct step step = next_step(&at);
+        wildcard->steps[wildcard->count++] = step;
+        if (quoted || step.type != STEP_CHARACTER)
+            run = at;
+        else if ((size_t)(at - run) > wildcard->landmark.length)
+            wildcard->landmark = (struct bytes){run, (size_t)(at - run)};
+    }
+    tabulate(wildcard);
+    return wildcard;
+}
+
+void wildcard_free(struct wildcard *wildcard)
+{
+    free(wildcard->bits);
+    free(wildcard->pattern);
+    free(wildcard);
+}
+
+/* Moves on by a character, or with none enters the first step. False if no step is left. */
+static inline bool advance(const struct wildcard *wildcard, uint64_t *states,
+                           const uint32_t *character)
+{
+    uint64_t carry = !character;
+    uint64_t alive = 0;
+    for (size_t word = 0; word < wildcard->words; word++) {
+        const struct step_bits *bits = &wildcard->bits[word];
+        uint64_t taken = 0;
+        if (character)
+            taken = states[word] & (*character < ASCII ? bits->accepts[*character]
+                                                       : accepting(wildcard, word, *character));
+        uint64_t passed = taken & ~bits->repeats;
+        uint64_t now = (taken & bits->repeats) | passed << 1 | carry;
+        for (uint64_t before = 0; now != before;) {
+            before = now;
+            now |= (now & bits->repeats) << 1 | (now & bits->optional) << 2;
+        }
+        carry = (passed | (now & bits->repeats)) >> (WORD_BITS - 1) |
+                (now & bits->optional) >> (WORD_BITS - 2);
+        alive |= states[word] = now;
+    }
+    return alive;
 }
 
 bool wildcard_match(const struct wildcard *wildcard, struct bytes text, bool or_below)
@@ -205,19 +229,12 @@ bool wildcard_match(const struct wildcard *wildcard, struct bytes text, bool or_
         !memmem(text.data, text.length, landmark.data, landmark.length))
         return false;
 
-    struct states states[2];
-    int now = 0;
-    states[now].count = 0;
-    enter(wildcard, &states[now], 0);
-    for (const char *at = text.data, *end = at + text.length; at < end; now = !now) {
-        advance(wildcard, &states[now], next_character(&at, end), &states[!now]);
-        if (!states[!now].count)
+    uint64_t states[WORD_LIMIT] = {0};
+    advance(wildcard, states, NULL);
+    for (const char *at = text.data, *end = at + text.length; at < end;) {
+        if (!advance(wildcard, states, &(uint32_t){next_character(&at, end)}))
             return false;
     }
-    if (states[now].steps[states[now].count - 1] == wildcard->count)
-        return true;
-    if (!or_below)
-        return false;
-    advance(wildcard, &states[now], '/', &states[!now]);
-    return states[!now].count > 0;
+    return (states[wildcard->count / WORD_BITS] >> wildcard->count % WORD_BITS & 1) ||
+           (or_below && advance(wildcard, states, &(uint32_t){'/'}));
 }

@@ -5,12 +5,13 @@
 #include "trace/event.h"
 
 enum {
-    WILDCARD_LIMIT = 16384 /* bytes of pattern */
+    WILDCARD_LIMIT = 2047 /* bytes of pattern */
 };
 
 struct wildcard;
 
-/* `pattern` is empty or starts with a slash, and has no braces left to expand. */
+/* `pattern` is empty or starts with a slash, keeps to the limit and has no braces left to expand.
+ */
 struct wildcard *wildcard_compile(const char *pattern);
 void wildcard_free(struct wildcard *wildcard);
 

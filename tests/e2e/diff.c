@@ -54,6 +54,14 @@ Test(diff, python_tempfile_runs_are_alike)
     expect_runs_alike("rm -f ~/log-* result", "python3 -B work.py >/dev/null");
 }
 
+Test(diff, a_temporary_name_may_differ_in_a_word)
+{
+    expect_alike(trace_of("echo >shell-lemon.sh; rm shell-lemon.sh"),
+                 trace_of("echo >shell-mango.sh; rm shell-mango.sh"));
+    job_expect(FSTRACE("diff", trace_of("echo >shell-lemon.sh"), trace_of("echo >shell-mango.sh")),
+               1);
+}
+
 Test(diff, lasting_files_never_merge)
 {
     static const char *const old[][2] = {

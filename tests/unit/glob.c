@@ -85,6 +85,24 @@ Test(glob, what_cannot_match_is_refused)
     }
 }
 
+Test(glob, long_patterns_match_at_every_offset)
+{
+    struct buffer pattern = {0};
+    struct buffer path = {0};
+    for (int length = 55; length < 135; length++) {
+        pattern.length = path.length = 0;
+        buffer_printf(&pattern, "/?%0*d/**/*z", length, 0);
+        buffer_printf(&path, "/a%0*d/z", length, 0);
+        cr_expect(matches(buffer_string(&pattern), buffer_string(&path)), "%d", length);
+        buffer_add_string(&path, "/y");
+        cr_expect_not(matches(buffer_string(&pattern), buffer_string(&path)), "%d", length);
+        buffer_add_string(&path, "z");
+        cr_expect(matches(buffer_string(&pattern), buffer_string(&path)), "%d", length);
+    }
+    buffer_free(&pattern);
+    buffer_free(&path);
+}
+
 Test(glob, stars_do_not_backtrack, .timeout = 60)
 {
     struct buffer pattern = {0};
