@@ -186,7 +186,8 @@ static const char *add_line(struct rules *rules, struct bytes line)
 static struct bytes take_line(struct bytes *text)
 {
     struct bytes line = {text->data, 0};
-    while (line.length < text->length && !memchr("\r\n", line.data[line.length], 2))
+    while (line.length < text->length && line.data[line.length] != '\r' &&
+           line.data[line.length] != '\n')
         line.length++;
     *text = bytes_from(*text, line.length);
     *text = bytes_from(*text, bytes_start_with(*text, bytes_of("\r\n")) ? 2 : text->length > 0);
