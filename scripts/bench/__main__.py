@@ -1,6 +1,7 @@
 """Measures what fstrace costs, beside strace and fspy. Exits with 1 if a run did not count."""
 
 import argparse
+import io
 import os
 import platform
 import re
@@ -58,7 +59,7 @@ def parse_options() -> argparse.Namespace:
     add("items", nargs="*", type=partial(one_of, list(TITLES)), help="what to measure (all)")
     add("--tracers", type=tracer_list, help=f"some of {','.join(list(TRACERS)[1:])}")
     add("--rounds", type=positive, default=7, help="for each workload and tracer (7)")
-    add("--patience", type=positive, default=15, help="seconds after which rounds stop (15)")
+    add("--patience", type=positive, default=10, help="seconds after which rounds stop (10)")
     add("--cli", type=Path, help="a Claude Code binary from npm; its rig needs root")
     add("--vp", default="vp", help="the vp of vite-plus, which brings fspy (from PATH)")
     add("--build", type=Path, default="build", help="where make left the programs (build)")
@@ -94,6 +95,8 @@ def counts(measurement: Callable[[], None]) -> bool:
 
 def main() -> int:
     options = parse_options()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     vp = shutil.which(options.vp)
     cli = options.cli and options.cli.resolve()
     if cli and not cli.is_file():
@@ -111,7 +114,7 @@ def main() -> int:
     print(describe_machine())
     failed = False
     for name in options.items or TITLES:
-        print(f"\n{name}: {TITLES[name]}", flush=True)
+        print(f"\n{name}: {TITLES[name]}")
         if name in WORKLOADS:
             measurement = partial(time_workload, place, name, options.tracers, effort)
         elif name in COSTS:

@@ -52,19 +52,21 @@ def collector_memory(place: Place, _: Effort) -> None:
 def watchdog_idle(place: Place, _: Effort) -> None:
     """fstrace's share of a core while 200 threads sleep"""
 
-    def cpu(seconds: int) -> float:
-        return time_job(place, TRACERS["fstrace"], Job((place.work, "idle", str(seconds)))).cpu
+    def cpu(work: str, seconds: int) -> float:
+        return time_job(place, TRACERS["fstrace"], Job((place.work, work, str(seconds)))).cpu
 
-    start_up = median(cpu(0) for _ in range(3))
-    print(f"  {(cpu(IDLE_SECONDS) - start_up) / IDLE_SECONDS:.2%} over {IDLE_SECONDS} s")
+    start_up = median(cpu("idle", 0) for _ in range(3))
+    for work, title in (("idle", "all asleep"), ("tick", "one wakes ten times a second")):
+        share = (cpu(work, IDLE_SECONDS) - start_up) / IDLE_SECONDS
+        print(f"  {title:30}{share:.2%} over {IDLE_SECONDS} s")
 
 
-def report_delay(place: Place) -> float:
+def report_delay(place: Place, script: str) -> float:
     fifo = place.root / "fifo"
     fifo.unlink(missing_ok=True)
     os.mkfifo(fifo)
     options = ["-q", "--stall", f"{STALL_SECONDS}s", "--timeout", "10s"]
-    subject = ["sh", "-c", 'echo ready >&2; : <"$0"', str(fifo)]
+    subject = ["sh", "-c", script, str(fifo)]
     command = [place.fstrace, *options, "--", *subject]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
         assert run.stderr
@@ -73,11 +75,16 @@ def report_delay(place: Place) -> float:
         if not any("BLOCKED" in line for line in run.stderr):
             raise Failed("the stall was not reported")
         delay = time.monotonic() - blocked - STALL_SECONDS
-        fifo.write_text("")
+        fifo.write_text("\n")
         run.stderr.read()
     return delay
 
 
 def watchdog_latency(place: Place, effort: Effort) -> None:
     """from the end of --stall to the report"""
-    print(f"  {spread([report_delay(place) * 1000 for _ in range(effort.rounds)], 0)} ms")
+    for title, script in (
+        ("open, which is hooked", 'echo ready >&2; read line <"$0"'),
+        ("read, which is not", 'exec <>"$0"; echo ready >&2; read line'),
+    ):
+        delays = [report_delay(place, script) * 1000 for _ in range(effort.rounds)]
+        print(f"  {title:30}{spread(delays, 0)} ms")

@@ -9,14 +9,16 @@ from ratios import Effort
 from tracers import TRACERS, Sample, expected_calls, sample, stored_traces, time_job
 from workloads import Job, tree
 
-PASSES = 'n=$1; shift; while [ $((n -= 1)) -ge 0 ]; do du -s "$@"; grep -rl absent "$@"; done; :'
+# With the programs looked up beforehand, every pass makes the same calls.
+PASSES = 'hash du grep; for _ in $1; do du -s "$2"; grep -rl absent "$2"; done; :'
 SIZES = {"small": 0, "1m": 1_000_000, "10m": 10_000_000}
-ENGINES = ("ptrace", "daemon", "fstrace")  # fstrace is last, so that its trace is left to be read
+ENGINES = ("ptrace", "daemon")
+INDISPENSABLE = ("untraced", "fstrace")
 SHORT_SECONDS = 2
 
 
 def passes(count: int, directory: str) -> Job:
-    return Job((need("sh"), "-c", PASSES, "sh", str(count), directory))
+    return Job((need("sh"), "-c", PASSES, "sh", "pass " * count, directory))
 
 
 def sized_job(place: Place, calls: int) -> tuple[Job, Counter[str]]:
@@ -55,7 +57,7 @@ class Ladder:
 
     def climb(self, name: str, calls: int, run: Callable[[], Sample], base: float = 0) -> float:
         forecast = self.seconds_a_call.get(name, 0) * calls
-        if forecast > 3 * self.effort.patience:
+        if forecast > 4 * self.effort.patience and name not in INDISPENSABLE:
             print(f"  {name:19}SKIPPED: it would take {forecast:.0f} s; see --patience")
             return forecast
         samples = [run()]
@@ -64,10 +66,11 @@ class Ladder:
         wall = median(each.wall for each in samples)
         if calls >= SIZES["1m"] // 2:
             self.seconds_a_call[name] = wall / calls
-        peak_mib = max(each.peak_kib for each in samples) / 1024
+        is_whole = name not in TRACERS or TRACERS[name].whole
+        peak = f"{max(each.peak_kib for each in samples) / 1024:.1f} MiB" if is_whole else "-"
         print(
             f"  {name:19}{wall:9.3f} s{wall / (base or wall):8.2f}x"
-            f"{wall / calls * 1e9:10.0f} ns a call{peak_mib:8.1f} MiB{len(samples):4} rounds"
+            f"{wall / calls * 1e9:10.0f} ns a call{peak:>12}{len(samples):4} rounds"
         )
         return wall
 
@@ -75,11 +78,11 @@ class Ladder:
 def time_size(place: Place, ladder: Ladder, size: str, engines: Sequence[str]) -> None:
     job, expected = sized_job(place, SIZES[size])
     calls = expected.total()
-    print(f"{size}: du and grep -r, {calls:,} calls with a path; ratios are to the untraced work")
+    print(f"  du and grep -r, {calls:,} calls with a path; ratios are to the untraced work")
     base = ladder.climb("untraced", calls, lambda: time_job(place, TRACERS["untraced"], job))
-    for name in ENGINES:
-        if name in engines or name == "fstrace":
-            ladder.climb(name, calls, lambda: sample(place, name, job, lambda: expected), base)
+    # The last leaves the trace that is read.
+    for name in [each for each in ENGINES if each in engines] + ["fstrace"]:
+        ladder.climb(name, calls, lambda: sample(place, name, job, lambda: expected), base)
     for name, arguments in readers(place).items():
         reader = Job((place.fstrace, *arguments))
         ladder.climb(name, calls, lambda: time_job(place, TRACERS["untraced"], reader), base)

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    IDLE_THREADS = 200
+    IDLE_THREADS = 200,
+    TICKS_A_SECOND = 10,
 };
 
 static const char *const files[] = {"/etc/passwd", "/etc/group", "/usr/bin/env", "/bin/sh"};
@@ -90,11 +91,23 @@ static void *wait_for_ever(void *unused)
     return unused;
 }
 
-static void idle(void)
+static void start_idle_threads(void)
 {
     for (int i = 0; i < IDLE_THREADS; i++)
         start_thread(wait_for_ever);
+}
+
+static void idle(void)
+{
+    start_idle_threads();
     sleep((unsigned)count);
+}
+
+static void tick(void)
+{
+    start_idle_threads();
+    for (long i = 0; i < count * TICKS_A_SECOND; i++)
+        usleep(1000000 / TICKS_A_SECOND);
 }
 
 int main(int argc, char **argv)
@@ -105,7 +118,7 @@ int main(int argc, char **argv)
     } workloads[] = {
         {"loop", stat_and_open}, {"threads", stat_in_two_threads},
         {"exec", exec_true},     {"untabled", call_outside_table},
-        {"idle", idle},
+        {"idle", idle},          {"tick", tick},
     };
 
     for (size_t i = 0; argc == 3 && i < sizeof workloads / sizeof *workloads; i++) {
@@ -115,5 +128,5 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    errx(2, "usage: work loop|threads|exec|untabled|idle COUNT");
+    errx(2, "usage: work loop|threads|exec|untabled|idle|tick COUNT");
 }
