@@ -3,10 +3,10 @@
 #include "cli/command.h"
 #include "cli/daemon/address.h"
 #include "cli/daemon/server.h"
+#include "host/errand.h"
 #include "trace/clock.h"
 #include "trace/memory.h"
 #include "trace/store.h"
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -23,22 +23,13 @@ static const struct command_option options[] = {
     {0},
 };
 
-/* A socket that took the number of a closed stdout would be sent the log. */
-static void fill_standard_descriptors(void)
-{
-    int fd;
-    do
-        fd = open("/dev/null", O_RDWR);
-    while (fd >= 0 && fd <= STDERR_FILENO);
-    close(fd);
-}
-
 static int run_daemon(int count, char **operands)
 {
     (void)count;
     (void)operands;
     if (stalls.stall_ns == 0)
         usage_error("--stall must be longer than 0");
+    /* A socket that took the number of a closed stdout would be sent the log. */
     fill_standard_descriptors();
     int store = shim_file() ? store_open() : -1;
     if (store < 0)

@@ -41,7 +41,7 @@ static void close_all_but(int low, int high)
     close_range(high + 1, ~0U, 0);
 }
 
-static void fill_standard_descriptors(void)
+void fill_standard_descriptors(void)
 {
     int fd;
     do

@@ -38,6 +38,9 @@ bool errand_owns(pid_t pid);
 /* Reaps abandoned children that have since died. Free if there are none; call it now and then. */
 void errands_reap(void);
 
+/* Opens /dev/null as each of stdin, stdout and stderr that is closed. */
+void fill_standard_descriptors(void);
+
 /* Waits for input or its end, through any signals. False at once if `timeout_ns` is negative. */
 bool readable_within(int fd, int64_t timeout_ns);
 
