@@ -144,7 +144,7 @@ static void charge(struct hearing *hearing, enum route route, struct bytes via, 
     if (!offence.kinds)
         return;
     if (check->on_offence)
-        check->on_offence(check->context, &offence);
+        check->on_offence(check->context, &hearing->event->access, &offence);
     else if (!hearing->offended)
         keep_offence(hearing, &offence);
     hearing->offended = true;

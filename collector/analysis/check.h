@@ -74,7 +74,8 @@ struct check {
     uint64_t accepted_gaps;
     uint64_t accesses;
     /* If set, is told of each offence, and no violation is kept. */
-    void (*on_offence)(void *context, const struct offence *offence);
+    void (*on_offence)(void *context, const struct trace_access *access,
+                       const struct offence *offence);
     void *context;
 
     unsigned denied_kinds;

@@ -1,5 +1,6 @@
 #include "analysis/learn.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -18,6 +19,34 @@ static const struct {
     {KIND_WRITE | KIND_DELETE | KIND_LOCK | KIND_CONNECT, 12},
     {KIND_EXEC, 8},
 };
+
+void learn_offence(void *lesson, const struct trace_access *access, const struct offence *offence)
+{
+    struct lesson *into = lesson;
+    struct bytes place = offence_place(offence);
+    if (offence->kinds == KIND_EXEC && access->error == ENOENT && place.length > 1)
+        table_get(&into->sought, path_base(place));
+    else
+        corpus_add_deeds(into->corpus, place, offence->kinds);
+}
+
+bool learn_gaps(struct lesson *lesson, const struct check *check)
+{
+    bool passes = check->unaccepted.state == TRACE_WHOLE && !check->routes.aliases.overflowed &&
+                  (check->accesses || check->unaccepted.gap_count || check->accepted_gaps);
+    for (size_t i = 0; i < check->unaccepted.gap_count; i++) {
+        const struct trace_gap *gap = &check->unaccepted.gaps[i].gap;
+        if (gap->exe.length && !gap->lost)
+            table_get(&lesson->unseen, gap->exe);
+        else
+            passes = false;
+    }
+    for (size_t i = 0; i < check->doubted_exes.count; i++)
+        table_get(&lesson->unseen, table_key(check->doubted_exes.values[i]));
+    for (size_t i = 0; i < check->counts[RULE_REQUIRE]; i++)
+        passes &= check->rules[RULE_REQUIRE][i].matches > 0;
+    return passes;
+}
 
 static unsigned own_kinds(const struct general_path *path, unsigned family)
 {

@@ -35,12 +35,12 @@ static bool is_magic(struct bytes path)
            bytes_start_with(path, bytes_of("/dev/std"));
 }
 
-/* Lasts until the next call. */
-static struct bytes resolve_here(struct routes *routes, struct bytes directory, struct bytes name)
+/* No bytes if this machine cannot tell. Lasts until the next call. */
+static struct bytes resolve_here(struct routes *routes, struct bytes path)
 {
-    struct lookup lookup = {.start = {directory, directory}, .name = name, .follow = true};
+    struct lookup lookup = {.name = path, .follow = true};
     struct resolution resolution = {0};
-    if (routes->view)
+    if (routes->view && !is_magic(path))
         view_resolve(routes->view, &lookup, &resolution);
     return resolution.real;
 }
@@ -59,7 +59,7 @@ void routes_guard(struct routes *routes, const struct glob *glob)
     ARRAY_PUSH(routes->guarded, routes->guarded_count) = glob;
     for (size_t i = 0; i < glob_stem_count(glob); i++) {
         struct bytes stem = glob_stem(glob, i);
-        struct bytes real = is_magic(stem) ? NO_BYTES : resolve_here(routes, bytes_of("/"), stem);
+        struct bytes real = resolve_here(routes, stem);
         if (real.length && !is_stem(glob, real))
             aliases_add(&routes->aliases, real, (struct alias){.name = stem});
     }
@@ -143,14 +143,11 @@ static void give_origins(struct routes *routes, struct origins *origins, struct 
     free_origins(origins);
 }
 
-static void note_readlink(struct routes *routes, const struct trace_access *access)
+/* A trace does not hold what readlink returned. */
+static void note_readlink(struct routes *routes, const struct trace_name *link)
 {
-    const struct trace_name *link = &access->name[0];
     struct origins names = origins_of(routes, link, false);
-    struct bytes content = access->name[1].arg.length ? access->name[1].arg : link->real;
-    struct bytes real = names.count && !is_magic(link->real)
-                            ? resolve_here(routes, path_parent(link->real), content)
-                            : NO_BYTES;
+    struct bytes real = names.count ? resolve_here(routes, link->real) : NO_BYTES;
     for (size_t i = 0; i < names.count; i++)
         note_symlink(routes, names.names[i], real);
     free_origins(&names);
@@ -215,14 +212,14 @@ void routes_observe(struct routes *routes, const struct trace_access *access)
     const struct call *call = call_find(access->call);
     bool has_two = call && names[1].path.length;
     if (access->call == CALL_readlink || access->call == CALL_readlinkat)
-        note_readlink(routes, access);
+        note_readlink(routes, &names[0]);
     else if (has_two && call->action == ACTION_RENAME)
         note_rename(routes, access);
     else if (has_two && call->action == ACTION_LINK)
         note_sharing(routes, &names[0], &names[1], is_fresh(routes, names[0].real));
     else if (has_two && access->call == CALL_move_mount)
         note_sharing(routes, &names[0], &names[1], false);
-    else if (has_two && access->call == CALL_mount)
+    else if (has_two && access->call == CALL_mount && !bytes_equal(names[1].arg, bytes_of("none")))
         note_sharing(routes, &names[1], &names[0], false);
     else if ((access->flags & (ACCESS_EXCLUSIVE | ACCESS_TRUNCATES)) &&
              access->outcome == OUTCOME_OK)

@@ -45,33 +45,9 @@ static int judge_trace(const char *path)
     return status;
 }
 
-static void take_offence(void *context, const struct offence *offence)
+static bool learn_from(struct lesson *lesson, const char *path)
 {
-    corpus_add_deeds(context, offence_place(offence), offence->kinds);
-}
-
-/* Notes whose gaps must be accepted. False if the run would not pass even so. */
-static bool note_unseen(const struct check *check, struct table *unseen)
-{
-    bool passes = check->unaccepted.state == TRACE_WHOLE && !check->routes.aliases.overflowed &&
-                  (check->accesses || check->unaccepted.gap_count || check->accepted_gaps);
-    for (size_t i = 0; i < check->unaccepted.gap_count; i++) {
-        const struct trace_gap *gap = &check->unaccepted.gaps[i].gap;
-        if (gap->exe.length && !gap->lost)
-            table_get(unseen, gap->exe);
-        else
-            passes = false;
-    }
-    for (size_t i = 0; i < check->doubted_exes.count; i++)
-        table_get(unseen, table_key(check->doubted_exes.values[i]));
-    for (size_t i = 0; i < check->counts[RULE_REQUIRE]; i++)
-        passes &= check->rules[RULE_REQUIRE][i].matches > 0;
-    return passes;
-}
-
-/* Whatever offends against the denies is what the policy must allow. */
-static bool learn_from(struct corpus *corpus, const char *path, struct table *unseen)
-{
+    struct corpus *corpus = lesson->corpus;
     struct coverage coverage = {0};
     struct scan scan;
     scan_open(&scan, path, &coverage);
@@ -81,8 +57,8 @@ static bool learn_from(struct corpus *corpus, const char *path, struct table *un
         rules_add(&given_rules, RULE_DENY, bytes_of("read,write,delete,exec,connect:/**"));
     }
     struct check *check = start_check(&scan);
-    check->on_offence = take_offence;
-    check->context = corpus;
+    check->on_offence = learn_offence;
+    check->context = lesson;
     struct paths *paths = paths_open();
     corpus_begin_run(corpus, scan.run, 0);
     for (const struct trace_event *event; (event = scan_next_unfiltered(&scan));) {
@@ -94,7 +70,7 @@ static bool learn_from(struct corpus *corpus, const char *path, struct table *un
     corpus_add_paths(corpus, paths, false);
     paths_close(paths);
     corpus_end_run(corpus);
-    bool passes = note_unseen(check, unseen);
+    bool passes = learn_gaps(lesson, check);
     if (!passes)
         warnx("%s will not pass: it is cut short, has lost records or misses a require",
               text_escaped(bytes_of(trace_reader_path(scan.reader))));
@@ -107,14 +83,15 @@ static bool learn_from(struct corpus *corpus, const char *path, struct table *un
 static int learn_policy(int count, char **paths)
 {
     struct corpus *corpus = corpus_open();
-    struct table unseen = {0};
+    struct lesson lesson = {.corpus = corpus};
     bool passes = true;
     for (int i = 0; i == 0 || i < count; i++)
-        passes &= learn_from(corpus, paths[i], &unseen);
+        passes &= learn_from(&lesson, paths[i]);
     corpus_finish(corpus, false);
     learn_allows(corpus);
-    print_policy(stdout, &given_rules, corpus, &unseen);
-    table_free(&unseen);
+    print_policy(stdout, &given_rules, &lesson);
+    table_free(&lesson.sought);
+    table_free(&lesson.unseen);
     corpus_close(corpus);
     return statuses[passes ? VERDICT_PASS : VERDICT_INCONCLUSIVE];
 }

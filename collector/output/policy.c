@@ -24,22 +24,29 @@ static void print_allows(void *context, const struct general_path *path)
     }
 }
 
-void print_policy(FILE *out, const struct rules *rules, const struct corpus *corpus,
-                  const struct table *unseen)
+static void print_keys(struct writing *writing, const char *comment, const char *lead,
+                       const struct table *keys)
+{
+    if (keys->count)
+        fprintf(writing->out, "\n# %s\n", comment);
+    for (size_t i = 0; i < keys->count; i++) {
+        writing->glob.length = 0;
+        add_policy_text(&writing->glob, table_key(keys->values[i]));
+        fprintf(writing->out, "%s%s\n", lead, buffer_string(&writing->glob));
+    }
+}
+
+void print_policy(FILE *out, const struct rules *rules, const struct lesson *lesson)
 {
     fprintf(out, "# Learned from %s. Remove each allow for what should not happen.\n",
-            text_counted(corpus->run_counts[0], "run", "runs"));
+            text_counted(lesson->corpus->run_counts[0], "run", "runs"));
     for (size_t i = 0; i < rules->count; i++)
         fprintf(out, "%s\n", rules->items[i].text);
     fputc('\n', out);
     struct writing writing = {.out = out};
-    corpus_walk(corpus, print_allows, &writing);
-    if (unseen->count)
-        fputs("\n# Not all that these programs did is known.\n", out);
-    for (size_t i = 0; i < unseen->count; i++) {
-        writing.glob.length = 0;
-        add_policy_text(&writing.glob, table_key(unseen->values[i]));
-        fprintf(out, "accept-gap %s\n", buffer_string(&writing.glob));
-    }
+    corpus_walk(lesson->corpus, print_allows, &writing);
+    print_keys(&writing, "Looked for along the PATH.", "allow exec:/**/", &lesson->sought);
+    print_keys(&writing, "Not all that these programs did is known.", "accept-gap ",
+               &lesson->unseen);
     buffer_free(&writing.glob);
 }

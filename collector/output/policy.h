@@ -6,9 +6,7 @@
 #include "analysis/rules.h"
 #include <stdio.h>
 
-/* The rules that learning started from, the allows of learn_allows, and an accept-gap for each key
- * of `unseen`. */
-void print_policy(FILE *out, const struct rules *rules, const struct corpus *corpus,
-                  const struct table *unseen);
+/* The rules that learning started from, and then what it found. */
+void print_policy(FILE *out, const struct rules *rules, const struct lesson *lesson);
 
 #endif

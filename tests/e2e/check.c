@@ -212,6 +212,14 @@ Test(check, rules_that_guard_nothing_are_refused)
     cr_expect_neq(access(scratch_path("ran"), F_OK), 0);
 }
 
+Test(check, a_search_of_the_path_does_not_widen_a_learned_policy)
+{
+    const char *trace = trace_of("env PATH=$(seq -f /%g/bin -s : 30):/usr/bin:/bin true");
+    scratch_write("policy", job_expect(FSTRACE("check", "--learn", trace), 0)->out);
+    job_expect(FSTRACE("check", "--policy", "policy", trace), 0);
+    job_expect(FSTRACE("check", "--policy", "policy", trace_of("/bin/echo")), 1);
+}
+
 Test(check, a_learned_policy_passes_like_runs_and_no_others)
 {
     make_secret();
