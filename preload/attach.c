@@ -59,10 +59,11 @@ static long connect_to(const void *address, size_t size)
 static long receive_channel(long socket)
 {
     struct greeting greeting = {PROTOCOL_VERSION, GREETING_JOIN};
-    struct {
+    union {
         struct cmsghdr header;
-        int fd;
-    } rights = {.fd = -1};
+        char space[CMSG_SPACE(sizeof(int))];
+    } rights;
+    int *fd = (int *)CMSG_DATA(&rights.header);
     char byte;
     struct iovec data = {&byte, sizeof byte};
     struct msghdr message = {.msg_iov = &data,
@@ -70,10 +71,11 @@ static long receive_channel(long socket)
                              .msg_control = &rights,
                              .msg_controllen = CMSG_LEN(sizeof(int))};
 
+    *fd = -1;
     /* A run's collector answers without waiting for the greeting, and may have hung up. */
     own(sendto, socket, &greeting, sizeof greeting, MSG_NOSIGNAL);
     own(recvmsg, socket, &message, MSG_CMSG_CLOEXEC);
-    return rights.fd;
+    return *fd;
 }
 
 static bool is_own_user(long socket)

@@ -1,5 +1,6 @@
 #include "capture/owner.h"
 #include "trace/clock.h"
+#include <bsd/stdlib.h>
 #include <cpuid.h>
 #include <err.h>
 #include <fcntl.h>
@@ -7,7 +8,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -49,8 +49,7 @@ static void post_notice(struct channel_notice *notice, int fd, const char *shim_
     notice->is_ancestor = true;
     notice->has_automounts = true;
     notice->heartbeat = 1;
-    notice->run_id = (uint64_t)getpid() << 32 | 1;
-    getrandom(&notice->run_id, sizeof(uint32_t), GRND_INSECURE);
+    notice->run_id = (uint64_t)getpid() << 32 | arc4random();
     snprintf(notice->audit_variable, sizeof notice->audit_variable, VARIABLE_AUDIT "=%s",
              shim_path);
     hold_life(notice);
