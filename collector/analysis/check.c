@@ -170,6 +170,9 @@ static void hear_deny(struct hearing *hearing)
 {
     const struct trace_name *name = hearing->name;
     struct judged_rule *deny = hearing->deny;
+    /* Other kinds are matched only to remark on them, which takes one match. */
+    if (!(name->kinds & (deny->rule->kinds | ~deny->near_kinds)))
+        return;
     const struct call *call = call_find(hearing->event->access.call);
     if (glob_match(deny->glob, name->path) ||
         (!bytes_equal(name->path, name->real) && glob_match(deny->glob, name->real))) {

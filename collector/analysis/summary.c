@@ -103,7 +103,7 @@ static void note_path(struct summary *summary, struct bytes path, const struct t
                       unsigned bits)
 {
     uint64_t hash = bytes_hash(path);
-    int before = marks_add(&summary->seen, hash, bits);
+    int before = summary->saturated ? MARKS_FULL : marks_add(&summary->seen, hash, bits);
     if (before == MARKS_FULL)
         summary->saturated = true;
     else if (!(bits & ~before))
