@@ -78,6 +78,11 @@ static void *add_entry(struct table *table, struct bytes key)
 
 void *table_get(struct table *table, struct bytes key)
 {
+    /* Programs repeat a path, or a whole walk, and in a large table a slot is a cache miss. */
+    for (size_t i = table->latest; i < table->count && i <= table->latest + 1; i++) {
+        if (bytes_equal(table_key(table->values[i]), key))
+            return table->values[table->latest = i];
+    }
     if (4 * table->count >= 3 * table->slot_count)
         grow_slots(table);
     uint32_t hash = (uint32_t)bytes_hash(key);
@@ -86,7 +91,7 @@ void *table_get(struct table *table, struct bytes key)
         ARRAY_PUSH(table->values, table->count) = add_entry(table, key);
         *slot = (struct table_slot){hash, table->count};
     }
-    return table->values[slot->position - 1];
+    return table->values[table->latest = slot->position - 1];
 }
 
 void *table_find(const struct table *table, struct bytes key)

@@ -11,6 +11,7 @@ struct table {
     void **values; /* in order of arrival */
     struct table_slot *slots;
     size_t slot_count;
+    size_t latest; /* the index that table_get last gave */
     struct table_block *block;
 };
 
