@@ -35,10 +35,23 @@ void descriptor_describe(struct actor actor, int fd)
         descriptor_learn(actor, fd);
 }
 
+/* 0 to 2 for /dev/stdin, /dev/stdout and /dev/stderr, and otherwise -1. */
+static int standard_descriptor_in(const char *path, size_t length)
+{
+    const char *name = length >= sizeof "/dev/stdin" - 1 ? text_after(path, "/dev/std") : NULL;
+
+    if (!name)
+        return -1;
+    return *name == 'i' ? 0 : *name == 'o' ? 1 : 2;
+}
+
 void descriptor_describe_in_path(struct actor actor, const char *path, size_t length)
 {
     const char *end = path + length;
+    int standard = standard_descriptor_in(path, length);
 
+    if (standard >= 0 && !descriptor_is_known(standard))
+        descriptor_describe(actor, standard);
     for (const char *at = path; at + sizeof "/fd/" <= end; at++) {
         const char *digits = text_after(at, "/fd/");
         uint32_t fd = 0;

@@ -35,7 +35,8 @@ void descriptors_forget(uint32_t first, uint32_t last);
 
 void descriptor_describe(struct actor actor, int fd);
 
-/* Describes the descriptor in a path like /dev/fd/N or /proc/self/fd/N/name, if it needs it. */
+/* Describes the descriptor in /dev/stdin, /dev/fd/N, /proc/self/fd/N/name or the like, if need be.
+ */
 void descriptor_describe_in_path(struct actor actor, const char *path, size_t length);
 
 #endif

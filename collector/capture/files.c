@@ -1,5 +1,6 @@
 #include "capture/files.h"
 #include "trace/bytes.h"
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sched.h>
@@ -131,16 +132,36 @@ static struct spot *cwd_of(struct view *view, pid_t tid)
     return inside ? spot_of_link_text(view, cwd) : NULL;
 }
 
+/* Those of the collector's own that close on exec never reach the command. */
+static void inherit_descriptors(struct files files, pid_t pid)
+{
+    char name[NAME_MAX];
+    const struct dirent *entry;
+    DIR *listing;
+
+    snprintf(name, sizeof name, "/proc/%d/fd", pid);
+    listing = opendir(name);
+    if (!listing)
+        return;
+    while ((entry = readdir(listing))) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+
+        if (entry->d_name[0] == '.' || (pid == getpid() && fcntl(fd, F_GETFD) != 0))
+            continue;
+        snprintf(name, sizeof name, "fd/%d", fd);
+        files_set(files, fd, spot_of_link_text(files.directory->view, proc_link(pid, name)), false);
+    }
+    closedir(listing);
+}
+
 struct files files_of_process(pid_t pid)
 {
-    static const char *const standard[] = {"fd/0", "fd/1", "fd/2"};
     struct view *own_or_theirs = pid == getpid() ? NULL : view_open(pid);
     struct view *view = own_or_theirs ? own_or_theirs : view_open(0);
     struct files files = {descriptors_copy(&(struct descriptors){0}),
                           directory_new(view, cwd_of(view, pid))};
 
-    for (int fd = 0; fd < (int)COUNT_OF(standard); fd++)
-        files_set(files, fd, spot_of_link_text(view, proc_link(pid, standard[fd])), false);
+    inherit_descriptors(files, pid);
     return files;
 }
 

@@ -50,7 +50,7 @@ struct files {
     struct directory *directory;
 };
 
-/* Those of a live process, from /proc: its directory, and descriptors 0 to 2. */
+/* Those of a live process, from /proc: its directory and its descriptors. */
 struct files files_of_process(pid_t pid);
 
 /* Shares what `clone_flags` has CLONE_FILES or CLONE_FS for, and copies the rest. */
