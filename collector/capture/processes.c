@@ -176,6 +176,8 @@ void tree_fork(struct tree *tree, const struct record_fork *record)
     struct image *parent = tree_image(tree, &record->head);
     struct image **slot = &tree->expected[record->child % EXPECTED_CHILDREN];
 
+    if (*slot && (*slot)->key > tree->last_forgotten)
+        tree->last_forgotten = (*slot)->key;
     image_release(*slot);
     *slot = image_fork(parent, image_files(parent, record->head.tid), record->clone_flags);
     (*slot)->key = record->child;
@@ -191,7 +193,7 @@ void tree_birth(struct tree *tree, const struct record_birth *record)
     if (*slot && (*slot)->key == record->head.image) {
         child = *slot;
         *slot = NULL;
-    } else if (parent) {
+    } else if (parent && record->head.image > tree->last_forgotten) {
         child = image_fork(parent, parent->files, 0);
     } else {
         unannounced(tree, record->head.image, record->pid);

@@ -7,7 +7,7 @@
 #include "capture/vanished.h"
 
 enum {
-    EXPECTED_CHILDREN = 256
+    EXPECTED_CHILDREN = 4096
 };
 
 struct tree {
@@ -20,8 +20,9 @@ struct tree {
     struct files first_files; /* for the first process's hello */
     /* Made at a fork and kept for the child's first record, by key. */
     struct image *expected[EXPECTED_CHILDREN];
-    int64_t time;     /* of the record at hand */
-    bool from_tracer; /* its ids are the collector's own, and its thread is stopped */
+    uint32_t last_forgotten; /* the highest key that had to make way there */
+    int64_t time;            /* of the record at hand */
+    bool from_tracer;        /* its ids are the collector's own, and its thread is stopped */
 };
 
 /* Takes over `drain`. */

@@ -32,3 +32,18 @@ Test(following, a_received_descriptor_that_is_opened_as_dev_stdin)
     ASSERT_ONCE(SAME_AND_COMPLETE(subject("following"), "received_as_stdin"), .arg = "/dev/stdin",
                 .real = scratch_path("secret"));
 }
+
+Test(following, children_that_first_run_long_after_their_fork)
+{
+    cJSON *log = SAME_AND_COMPLETE(subject("following"), "late_children", "600");
+
+    ASSERT_RECORDS(log, 600, .path = scratch_path("before/in-child"));
+}
+
+Test(following, a_child_that_is_forgotten_before_it_runs_is_a_gap)
+{
+    cJSON *log = log_of(job_expect(TRACED(subject("following"), "forgotten_child"), 0)->trace);
+
+    ASSERT_NONE(log, .path = scratch_path("in-child"));
+    ASSERT_ONCE(log, .type = "gap", .reason = "the start of this process was not recorded");
+}

@@ -1,6 +1,7 @@
 /* Scenarios in which a path depends on what other calls, threads or processes have done. */
 #include "scenario.h"
 
+#include <sched.h>
 #include <sys/socket.h>
 
 SCENARIO(received_as_stdin)
@@ -19,6 +20,44 @@ SCENARIO(received_as_stdin)
     memcpy(&fd, CMSG_DATA(&rights.header), sizeof fd);
     MUST(dup2(fd, STDIN_FILENO) == STDIN_FILENO);
     MUST(open("/dev/stdin", O_RDONLY) >= 0);
+}
+
+static int reach_after_parent(void *pipe_ends)
+{
+    const int *ends = pipe_ends;
+    char byte;
+
+    MUST(read(ends[0], &byte, 1) == 1);
+    reach("in-child");
+    return 0;
+}
+
+/* A child on a stack of its own is silent until its first path call, like one that gets no CPU. */
+static void fork_and_move_on(long children, long failed_forks)
+{
+    static char stack[1 << 16];
+    int ends[2];
+
+    MUST(pipe(ends) == 0 && mkdir("before", 0755) == 0 && chdir("before") == 0);
+    for (long i = 0; i < children; i++)
+        MUST(clone(reach_after_parent, stack + sizeof stack, SIGCHLD, ends) > 0);
+    MUST(chdir("..") == 0);
+    for (long i = 0; i < failed_forks; i++)
+        MUST(syscall(SYS_clone, CLONE_SIGHAND, 0, 0, 0, 0) == -1);
+    for (long i = 0; i < children; i++)
+        MUST(write(ends[1], "", 1) == 1);
+    while (wait(&(int){0}) > 0)
+        continue;
+}
+
+SCENARIO(late_children)
+{
+    fork_and_move_on(strtol(arguments[0], NULL, 10), 0);
+}
+
+SCENARIO(forgotten_child)
+{
+    fork_and_move_on(1, 20000);
 }
 
 int main(int argc, char **argv)
