@@ -58,10 +58,15 @@ static void store_first(struct tree *tree)
     journal_store_first(&tree->journal);
 }
 
-static void follow_rename(struct tree *tree, const struct attempt *attempt)
+/* Files are renamed far too often to look through all processes each time. */
+static void follow_rename(struct tree *tree, struct files files, const struct attempt *attempt)
 {
     bool swap = attempt->flags & RENAME_EXCHANGE;
 
+    if (!attempt->changes_links) {
+        files_rename(files, attempt->result[0], attempt->result[1], swap);
+        return;
+    }
     for (struct image *image = NULL; (image = images_next(&tree->images, image));)
         files_rename(image->files, attempt->result[0], attempt->result[1], swap);
 }
@@ -107,8 +112,8 @@ static void follow_success(struct tree *tree, struct entry *entry, int fd)
                       (uint32_t)attempt->flags == F_DUPFD_CLOEXEC);
         break;
     case ACTION_RENAME:
-        if (attempt->changes_links && attempt->result[0] && attempt->result[1])
-            follow_rename(tree, attempt);
+        if (attempt->result[0] && attempt->result[1])
+            follow_rename(tree, files, attempt);
         break;
     case ACTION_UNSHARE:
         if (attempt->call->id == CALL_unshare)

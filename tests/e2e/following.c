@@ -47,3 +47,10 @@ Test(following, a_child_that_is_forgotten_before_it_runs_is_a_gap)
     ASSERT_NONE(log, .path = scratch_path("in-child"));
     ASSERT_ONCE(log, .type = "gap", .reason = "the start of this process was not recorded");
 }
+
+Test(following, an_open_file_that_is_renamed)
+{
+    cJSON *log = SAME_AND_COMPLETE(subject("following"), "renamed_while_open");
+
+    ASSERT_ONCE(log, .syscall = "fchmod", .path = scratch_path("new"));
+}

@@ -60,6 +60,13 @@ SCENARIO(forgotten_child)
     fork_and_move_on(1, 20000);
 }
 
+SCENARIO(renamed_while_open)
+{
+    int fd = creat("old", 0644);
+
+    MUST(rename("old", "new") == 0 && fchmod(fd, 0600) == 0);
+}
+
 int main(int argc, char **argv)
 {
     return scenario_main(argc, argv);
