@@ -140,6 +140,7 @@ enum gap_cause {
     GAP_NO_SHIM,
     GAP_NO_PLAN,
     GAP_UNREADABLE,
+    GAP_UNSYNCED,
     GAP_LIMIT
 };
 

@@ -12,7 +12,7 @@ enum {
     RELAX_NS = 32,
     /* A request is repeated when more are in flight than there are slots, or its slot is damaged.
      */
-    REQUEST_TRIES = 16,
+    REQUEST_TRIES = 256,
 };
 
 bool collector_is_alive(void)
@@ -104,9 +104,10 @@ static bool ask(struct actor actor, enum request request, const void *detail, in
     return false;
 }
 
-bool request_sync(struct actor actor)
+void request_sync(struct actor actor)
 {
-    return ask(actor, REQUEST_SYNC, NULL, -1, false);
+    if (!ask(actor, REQUEST_SYNC, NULL, -1, false))
+        report_gap_once(GAP_UNSYNCED);
 }
 
 bool request_plan(struct actor actor, int fd, bool closes_fd, const struct file_identity *identity)

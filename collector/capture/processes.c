@@ -19,6 +19,7 @@ static const char *const gap_reasons[GAP_LIMIT] = {
     [GAP_NO_SHIM] = "the shim did not start after exec",
     [GAP_UNREADABLE] = "ptrace could not read its memory or its program, or not in time",
     [GAP_NO_PLAN] = "no patch plan could be had in time",
+    [GAP_UNSYNCED] = "symlinks or mounts changed while the collector was held up",
 };
 
 static void announce(struct tree *tree, struct image *image, struct trace_process_change change)

@@ -47,7 +47,6 @@ struct run {
     bool first_ended;
     int first_status;
     int first_stop;
-    bool said_unsynced;
     bool said_damaged;
 };
 
@@ -114,10 +113,6 @@ static void serve(struct run *run, const struct record_request *record)
 
     if (record->request == REQUEST_SYNC) {
         pending_resolve_all(&run->tree, image, record->head.tid);
-        if (!awaited && !run->said_unsynced)
-            journal_gap(&run->tree.journal, image, run->tree.time,
-                        "symlinks or mounts changed while the collector was held up", 0);
-        run->said_unsynced |= !awaited;
     } else if (record->request == REQUEST_WITHDRAW) {
         tracer_withdraw(run->tracer, tid);
     } else if (!awaited) {

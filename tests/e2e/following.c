@@ -54,3 +54,22 @@ Test(following, an_open_file_that_is_renamed)
 
     ASSERT_ONCE(log, .syscall = "fchmod", .path = scratch_path("new"));
 }
+
+Test(following, more_threads_making_symlinks_than_there_are_answer_slots)
+{
+    cJSON *log = SAME_AND_COMPLETE(subject("following"), "symlinks_at_once");
+
+    ASSERT_RECORDS(log, 3000, .syscall = "symlink", .outcome = "ok");
+}
+
+Test(following, a_symlink_made_while_the_collector_is_stopped_is_a_gap)
+{
+    struct job *job = START_TRACED(ARGS(subject("following"), "symlink_after_gate"));
+
+    gate_await("gate");
+    collector_stop(job);
+    gate_open("gate");
+    job_await_output(job, "linked");
+    collector_continue(job);
+    ASSERT_ONCE(log_of(job_expect(job, 0)->trace), .type = "gap", .reason = "symlinks or mounts*");
+}

@@ -67,6 +67,39 @@ SCENARIO(renamed_while_open)
     MUST(rename("old", "new") == 0 && fchmod(fd, 0600) == 0);
 }
 
+static pthread_barrier_t all_started;
+
+static void *make_symlinks(void *unused)
+{
+    static atomic_int made;
+    char name[32];
+
+    pthread_barrier_wait(&all_started);
+    for (int i = 0; i < 5; i++) {
+        snprintf(name, sizeof name, "link-%d", made++);
+        MUST(symlink("target", name) == 0);
+    }
+    return unused;
+}
+
+SCENARIO(symlinks_at_once)
+{
+    pthread_t threads[600];
+
+    pthread_barrier_init(&all_started, NULL, LENGTH(threads));
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        threads[i] = start_thread(make_symlinks, NULL);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
+SCENARIO(symlink_after_gate)
+{
+    wait_at_gate("gate");
+    MUST(symlink("target", "link") == 0);
+    puts("linked");
+}
+
 int main(int argc, char **argv)
 {
     return scenario_main(argc, argv);
