@@ -23,8 +23,10 @@ void collector_wake(void);
 bool collector_await(_Atomic uint32_t *word, uint32_t value, long timeout_ns,
                      struct patience *patience);
 
-/* Each is false if the collector declines or does not answer; see enum request. */
+/* Names the gap if the collector does not answer. */
 void request_sync(struct actor actor);
+
+/* Each is false if the collector declines or does not answer; see enum request. */
 bool request_plan(struct actor actor, int fd, bool closes_fd, const struct file_identity *identity);
 bool request_escort(struct actor actor, const struct handover *handover);
 bool request_withdraw(struct actor actor);

@@ -32,7 +32,7 @@ static void resolve(struct tree *tree, struct entry *entry, bool returned)
     if (entry->attempt.resolved || entry->state == ENTRY_UNSEEN)
         return;
     if (access_resolve(entry, &tree->images, returned) && access->outcome == OUTCOME_OK)
-        vanished_note(tree->vanished, result[0], tree->time);
+        vanished_note(tree->vanished, result[0], entry->event.time, tree->time);
     if (access->name[0].kinds & KIND_DELETE && result[0])
         vanished_explain(tree->vanished, result[0]);
 }
@@ -67,6 +67,7 @@ static void follow_rename(struct tree *tree, struct files files, const struct at
         files_rename(files, attempt->result[0], attempt->result[1], swap);
         return;
     }
+    vanished_rename(tree->vanished, attempt->result[0], attempt->result[1], tree->time);
     for (struct image *image = NULL; (image = images_next(&tree->images, image));)
         files_rename(image->files, attempt->result[0], attempt->result[1], swap);
 }

@@ -6,6 +6,7 @@
 enum {
     BUCKETS = 1 << 10,
     SUSPECT_LIMIT = 1 << 16,
+    RENAME_LIMIT = 64,
 };
 
 struct suspect {
@@ -19,6 +20,14 @@ struct suspect {
 struct vanished {
     TAILQ_HEAD(, suspect) suspects;
     size_t count;
+    /* Of the latest renames, since a call may be recorded as returning after the one it preceded.
+     */
+    struct rename {
+        struct spot *from;
+        struct spot *to;
+        int64_t time;
+    } renames[RENAME_LIMIT];
+    size_t rename_count;
     struct {
         LIST_HEAD(, suspect) suspects;
         uint64_t
@@ -52,6 +61,10 @@ void vanished_close(struct vanished *vanished)
 
     TAILQ_FOREACH_SAFE (suspect, &vanished->suspects, by_age, next)
         spot_release(dismiss(vanished, suspect));
+    for (size_t i = 0; i < RENAME_LIMIT; i++) {
+        spot_release(vanished->renames[i].from);
+        spot_release(vanished->renames[i].to);
+    }
     free(vanished);
 }
 
@@ -76,7 +89,7 @@ static bool is_kernels(const struct spot *spot)
     return false;
 }
 
-void vanished_note(struct vanished *vanished, struct spot *spot, int64_t time)
+static void add_suspect(struct vanished *vanished, struct spot *spot, int64_t time)
 {
     uint64_t hash = bytes_hash(spot->real);
     struct suspect *suspect;
@@ -89,6 +102,72 @@ void vanished_note(struct vanished *vanished, struct spot *spot, int64_t time)
     TAILQ_INSERT_TAIL(&vanished->suspects, suspect, by_age);
     LIST_INSERT_HEAD(&vanished->buckets[hash % BUCKETS].suspects, suspect, in_bucket);
     vanished->count++;
+}
+
+static bool is_below(const struct spot *spot, const struct spot *directory)
+{
+    return spot->real.length > directory->real.length && path_is_under(spot->real, directory->real);
+}
+
+/*
+ * Takes over `spot` and returns what stands for it after the rename: NULL if it is found there and
+ * is no symlink, its new name if that is missing too, and otherwise itself.
+ */
+static struct spot *after_rename(struct spot *spot, struct rename rename)
+{
+    struct resolution resolution;
+    bool is_plain;
+    char *path;
+
+    if (!is_below(spot, rename.from))
+        return spot;
+    path =
+        xasprintf("%s%s", rename.to->place.inner.data, spot->real.data + rename.from->real.length);
+    view_resolve(rename.to->view, &(struct lookup){.name = bytes_of(path), .follow = true},
+                 &resolution);
+    is_plain = !resolution.unverified && bytes_equal(resolution.inner, bytes_of(path));
+    if (is_plain) {
+        spot_release(spot);
+        spot = resolution.missing ? spot_new(rename.to->view, &resolution) : NULL;
+    }
+    free(path);
+    return spot;
+}
+
+void vanished_note(struct vanished *vanished, struct spot *spot, int64_t began, int64_t time)
+{
+    spot_hold(spot);
+    for (size_t i = 0; spot && i < RENAME_LIMIT; i++) {
+        struct rename rename = vanished->renames[(vanished->rename_count + i) % RENAME_LIMIT];
+
+        if (rename.from && rename.time >= began)
+            spot = after_rename(spot, rename);
+    }
+    if (spot)
+        add_suspect(vanished, spot, time);
+    spot_release(spot);
+}
+
+void vanished_rename(struct vanished *vanished, struct spot *from, struct spot *to, int64_t time)
+{
+    struct rename *rename = &vanished->renames[vanished->rename_count++ % RENAME_LIMIT];
+    struct suspect *suspect = TAILQ_FIRST(&vanished->suspects);
+
+    spot_release(rename->from);
+    spot_release(rename->to);
+    *rename = (struct rename){spot_hold(from), spot_hold(to), time};
+    for (size_t left = vanished->count; left > 0; left--) {
+        struct suspect *next = TAILQ_NEXT(suspect, by_age);
+
+        if (is_below(suspect->spot, from)) {
+            struct spot *spot = after_rename(dismiss(vanished, suspect), *rename);
+
+            if (spot)
+                add_suspect(vanished, spot, time);
+            spot_release(spot);
+        }
+        suspect = next;
+    }
 }
 
 void vanished_explain(struct vanished *vanished, const struct spot *deleted)

@@ -73,3 +73,8 @@ Test(following, a_symlink_made_while_the_collector_is_stopped_is_a_gap)
     collector_continue(job);
     ASSERT_ONCE(log_of(job_expect(job, 0)->trace), .type = "gap", .reason = "symlinks or mounts*");
 }
+
+Test(following, a_directory_that_is_renamed_under_a_reader)
+{
+    SAME_AND_COMPLETE(subject("following"), "renamed_under_a_reader");
+}

@@ -100,6 +100,35 @@ SCENARIO(symlink_after_gate)
     puts("linked");
 }
 
+static atomic_int generation;
+
+static void *reach_into_latest(void *unused)
+{
+    char name[32];
+
+    for (int seen; (seen = generation) >= 0;) {
+        snprintf(name, sizeof name, "%d/file", seen);
+        reach(name);
+    }
+    return unused;
+}
+
+SCENARIO(renamed_under_a_reader)
+{
+    pthread_t reader = start_thread(reach_into_latest, NULL);
+    char old[32];
+    char new[32];
+
+    MUST(mkdir("0", 0755) == 0 && creat("0/file", 0644) >= 0);
+    for (; generation < 30; generation++) {
+        snprintf(old, sizeof old, "%d", generation);
+        snprintf(new, sizeof new, "%d", generation + 1);
+        MUST(rename(old, new) == 0);
+    }
+    generation = -1;
+    pthread_join(reader, NULL);
+}
+
 int main(int argc, char **argv)
 {
     return scenario_main(argc, argv);
