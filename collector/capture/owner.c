@@ -3,11 +3,13 @@
 #include <bsd/stdlib.h>
 #include <cpuid.h>
 #include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -55,17 +57,31 @@ static void post_notice(struct channel_notice *notice, int fd, const char *shim_
     hold_life(notice);
 }
 
+/* The limit on file sizes holds for a memfd too. The command must inherit it unchanged. */
+static bool grow(int fd, off_t size)
+{
+    struct rlimit limit;
+    bool grown;
+
+    getrlimit(RLIMIT_FSIZE, &limit);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    grown = ftruncate(fd, size) == 0;
+    setrlimit(RLIMIT_FSIZE, &limit);
+    return grown;
+}
+
 /* The seals keep a subject from shrinking the memory under the collector. */
 struct channel *channel_create(const char *shim_path)
 {
     int fd = memfd_create("fstrace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     struct channel *channel = MAP_FAILED;
 
-    if (fd >= 0 && fchmod(fd, S_IRUSR | S_IWUSR) == 0 && ftruncate(fd, sizeof *channel) == 0 &&
+    if (fd >= 0 && fchmod(fd, S_IRUSR | S_IWUSR) == 0 && grow(fd, sizeof *channel) &&
         fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
         channel = mmap(NULL, sizeof *channel, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (channel == MAP_FAILED) {
-        warn("cannot make shared memory");
+        warn("cannot make %zu KiB of shared memory%s", sizeof *channel / 1024 + 1,
+             errno == EFBIG ? " under this hard `ulimit -f`" : "");
         close(fd);
         return NULL;
     }

@@ -78,3 +78,15 @@ Test(following, a_directory_that_is_renamed_under_a_reader)
 {
     SAME_AND_COMPLETE(subject("following"), "renamed_under_a_reader");
 }
+
+static struct job *traced_with_file_size_limit(const char *limit)
+{
+    return RUN("prlimit", fmt("--fsize=%s", limit), fstrace_program(), "-q", "-o", "trace", "--",
+               "sh", "-c", "ulimit -f");
+}
+
+Test(following, under_a_small_limit_on_file_sizes)
+{
+    cr_assert_str_eq(job_expect(traced_with_file_size_limit("512000:"), 0)->out, "1000\n");
+    ASSERT_CONTAINS(job_expect(traced_with_file_size_limit("512000"), 125)->err, "ulimit -f");
+}
