@@ -1,4 +1,5 @@
 #include "capture/drain.h"
+#include "capture/owner.h"
 #include "operands.h"
 #include "trace/clock.h"
 #include "trace/memory.h"
@@ -190,8 +191,11 @@ static bool copy_record(struct drain *drain, const struct cursor *cursor)
     __builtin_prefetch((const char *)record + PREFETCH_DISTANCE);
     memcpy(&drain->record, (const void *)record, size);
     *tail += size;
-    if (*tail % TAIL_INTERVAL < size)
+    if (*tail % TAIL_INTERVAL < size) {
         publish_tail(drain, cursor->lane);
+        channel_beat(
+            drain->channel); /* on a busy machine a round can outlast a writer's patience */
+    }
     return is_sound(&drain->record, size);
 }
 
