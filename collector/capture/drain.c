@@ -199,6 +199,17 @@ static bool copy_record(struct drain *drain, const struct cursor *cursor)
     return is_sound(&drain->record, size);
 }
 
+bool drain_is_empty(const struct drain *drain)
+{
+    const struct channel_control *control = &drain->channel->control;
+
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        if (control->lanes[i].head != drain->tails[i] || control->tails[i] != drain->tails[i] ||
+            control->lanes[i].canary != LANE_CANARY)
+            return false;
+    return true;
+}
+
 static size_t open_cursors(struct drain *drain, struct cursor cursors[LANE_COUNT])
 {
     size_t count = 0;

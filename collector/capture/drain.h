@@ -28,6 +28,9 @@ struct drain;
 struct drain *drain_open(struct channel *channel);
 void drain_close(struct drain *drain);
 
+/* Whether drain_records would find nothing, not even damage. */
+bool drain_is_empty(const struct drain *drain);
+
 /* Gives all records made before this call. False if some were damaged and had to be skipped. */
 bool drain_records(struct drain *drain, record_taker *take, void *context);
 

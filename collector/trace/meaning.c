@@ -5,6 +5,9 @@
 #include <sys/inotify.h>
 #include <sys/mount.h>
 
+/* With these, mount changes a mount that is there already, and takes no source. */
+#define ALTERS_A_MOUNT (MS_REMOUNT | MS_SHARED | MS_PRIVATE | MS_SLAVE | MS_UNBINDABLE)
+
 static uint16_t kinds_of_open(uint32_t flags)
 {
     uint32_t mode = flags & O_ACCMODE;
@@ -21,6 +24,8 @@ static uint16_t kinds_of_open(uint32_t flags)
 
 unsigned call_kinds(const struct call *call, uint64_t flags, int index)
 {
+    if (call->id == CALL_mount && flags & ALTERS_A_MOUNT && (flags & MS_MGC_MSK) != MS_MGC_VAL)
+        return index == 0 ? KIND_PROBE : 0;
     if (call->action == ACTION_RENAME && flags & RENAME_EXCHANGE)
         return KIND_DELETE | KIND_WRITE;
     return call->action == ACTION_OPEN && index == 0 ? kinds_of_open(flags) : call->kinds[index];
