@@ -28,7 +28,15 @@ enum plan_slot {
     /* For an intact `syscall; ret` of unknown number. The hook makes its call through those two
      * instructions, since musl and newer glibc cancel a thread only if it is stopped there. */
     PLAN_SLOT_HOOK_IN_PLACE,
+    /* For such a site in a libc's cancellable routine. The hook starts PLAN_RECHECK_LENGTH bytes
+     * before the site, with the site's stack pointer in rcx, where a patch tests for a cancellation
+     * that came in the meantime. So does the trampoline. */
+    PLAN_SLOT_HOOK_RECHECKING,
     PLAN_SLOT_COUNT
+};
+
+enum {
+    PLAN_RECHECK_LENGTH = 15
 };
 
 struct file_identity {

@@ -94,7 +94,9 @@ static bool write_trampolines(int pen, const struct code *code)
     uintptr_t base = code->trampolines.start;
     void (*entry)(void) = plan->flags & PLAN_SMALL_STACKS ? hook_entry_small_stack : hook_entry;
     uintptr_t slots[PLAN_SLOT_COUNT] = {[PLAN_SLOT_HOOK] = (uintptr_t)entry,
-                                        [PLAN_SLOT_HOOK_IN_PLACE] = (uintptr_t)hook_entry_in_place};
+                                        [PLAN_SLOT_HOOK_IN_PLACE] = (uintptr_t)hook_entry_in_place,
+                                        [PLAN_SLOT_HOOK_RECHECKING] =
+                                            (uintptr_t)hook_entry_rechecking};
     bool written =
         put(pen, base, plan_code(plan), plan->code_size) && put(pen, base, slots, sizeof slots);
 

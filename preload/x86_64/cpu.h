@@ -19,7 +19,7 @@ enum {
 struct frame {
     uint64_t args[6];
     int64_t number;    /* on return, the result */
-    uint64_t in_place; /* the address of a `syscall; ret` to make the call with, or 0 */
+    uint64_t in_place; /* the address of code that makes the call and returns, or 0 */
     uint64_t cpu_flags;
     uint64_t site;
 };
@@ -27,6 +27,7 @@ struct frame {
 /* The targets of a plan's slots. */
 HIDDEN void hook_entry(void);
 HIDDEN void hook_entry_in_place(void);
+HIDDEN void hook_entry_rechecking(void);
 HIDDEN void hook_entry_small_stack(void);
 
 /* Calls `hook` with the stack pointer at `top`. */

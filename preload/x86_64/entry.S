@@ -3,6 +3,9 @@
 #define RED_ZONE 128
 #define PC_RELATIVE 0x1b
 #define SYSCALL_LIMIT 512
+#define SYSCALL_LENGTH 2
+#define RECHECK_LENGTH 15
+#define FRAME_SIZE 80
 
 	/* Tells the planner to leave this file alone. */
 	.section .fstrace.shim, "a"
@@ -35,7 +38,7 @@
 /*
  * See plan.h for the contract. The unwind rules skip the trampoline, which has none, and lead to the
  * original site: cancellation and debuggers depend on that. lahf and seto keep the flags at a
- * fraction of the cost of popf.
+ * fraction of the cost of popf. `in_place` is how far before the site's end a call is to start.
  */
 	.macro hook name, in_place, handler
 	function \name
@@ -58,7 +61,7 @@
 
 	.if \in_place
 	mov 8(%rsp), %rcx
-	sub $2, %rcx
+	sub $\in_place, %rcx
 	save %rcx
 	.else
 	save $0
@@ -88,7 +91,8 @@
 
 	.text
 	hook hook_entry, 0, hook
-	hook hook_entry_in_place, 1, hook
+	hook hook_entry_in_place, SYSCALL_LENGTH, hook
+	hook hook_entry_rechecking, RECHECK_LENGTH+SYSCALL_LENGTH, hook
 	hook hook_entry_small_stack, 0, hook_on_side_stack
 
 	function cpu_hook_on_stack
@@ -105,6 +109,7 @@
 	end cpu_hook_on_stack
 
 	function cpu_syscall_in_place
+	lea FRAME_SIZE + 8 + RED_ZONE(%rdi), %rcx
 	mov 48(%rdi), %rax
 	mov 56(%rdi), %r11
 	mov 40(%rdi), %r9

@@ -114,6 +114,24 @@ Test(processes, cancelling_a_thread_that_is_blocked_in_open)
     ASSERT_ONCE(complete_log_of(job), .arg = "fifo");
 }
 
+static void check_early_cancelling(const char *program)
+{
+    ASSERT_CONTAINS(SAME_WITH(ARGS(subject(program)))->out,
+                    "open: always cancelled\nwrite: always cancelled\n");
+}
+
+Test(processes, cancelling_threads_on_their_way_into_a_call)
+{
+    check_early_cancelling("cancelled_early");
+    check_early_cancelling("cancelled_early.static");
+}
+
+Test(processes, cancelling_threads_on_their_way_into_a_call_with_musl)
+{
+    check_early_cancelling("cancelled_early.musl");
+    check_early_cancelling("cancelled_early.musl-static");
+}
+
 static void check_short_threads(const char *program, const char *manner)
 {
     cJSON *log = SAME_AND_COMPLETE(subject(program), "3000", manner);

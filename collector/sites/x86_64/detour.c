@@ -62,6 +62,19 @@ static bool settle(const struct choice *choice, struct span run, uint64_t overwr
     return true;
 }
 
+static bool take_whole_bridge(const struct choice *choice)
+{
+    struct span run = choice->detour->site;
+    struct bridge bridge = bridge_at(choice->graph, run.start);
+    if (!bridge.start)
+        return false;
+    while (run.start > bridge.start)
+        if (!extend_back(choice, &run.start))
+            return false;
+    choice->detour->bridge = bridge;
+    return settle(choice, run, run.start + JUMP_LENGTH);
+}
+
 /* The safest patch: were the run entered unseen, a record would be lost, but nothing would break.
  */
 static bool replace_one_instruction(const struct choice *choice)
@@ -209,8 +222,8 @@ static bool keep_unknown_site_intact(const struct choice *choice)
 void detours_choose(const struct graph *graph, struct detour *detours, size_t count)
 {
     static bool (*const methods[])(const struct choice *) = {
-        replace_one_instruction, keep_unknown_site_intact, step_on_padding,
-        overwrite_before_site,   overwrite_around_site,    step_on_evicted,
+        take_whole_bridge,     replace_one_instruction, keep_unknown_site_intact, step_on_padding,
+        overwrite_before_site, overwrite_around_site,   step_on_evicted,
     };
     for (size_t method = 0; method < COUNT_OF(methods); method++) {
         for (size_t i = 0; i < count && !decoder_is_exhausted(graph->decoder); i++) {

@@ -3,7 +3,7 @@
 #define FSTRACE_SITES_DETOUR_H
 
 #include "sites/draft.h"
-#include "sites/x86_64/graph.h"
+#include "sites/x86_64/bridge.h"
 
 struct detour {
     struct span site;        /* the syscall instruction */
@@ -12,6 +12,7 @@ struct detour {
     struct span overwritten; /* starts with the run; empty while there is no detour */
     struct span stone;       /* the jump that a short jump at the site steps on, or empty */
     struct span evicted;     /* instructions that move out of the way of the stone, or empty */
+    struct bridge bridge;    /* that the site is in, if the run is the whole of it */
 };
 
 /* Finds a detour for each of the sites, which are sorted, so that no two get in each other's way.

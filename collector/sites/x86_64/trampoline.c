@@ -88,6 +88,18 @@ static void emit_trampoline(const struct graph *graph, const struct detour *deto
         emit_jump(draft, detour->run.end);
 }
 
+static void emit_bridge_trampoline(const struct graph *graph, const struct detour *detour,
+                                   struct draft *draft)
+{
+    struct span site = detour->site;
+    emit_all_moved(graph, draft, (struct span){detour->run.start, site.start});
+    emit_hook_call(draft, site.end, PLAN_SLOT_HOOK_RECHECKING);
+    EMIT(draft, 0xe3, 3 + JUMP_LENGTH); /* jrcxz done */
+    EMIT(draft, 0x48, 0x89, 0xe1);      /* mov %rsp, %rcx */
+    emit_jump(draft, site.start - PLAN_RECHECK_LENGTH);
+    emit_jump(draft, site.end);
+}
+
 static struct plan_patch *add_patch(const struct graph *graph, struct draft *draft,
                                     struct span span)
 {
@@ -108,6 +120,16 @@ static void add_jump(const struct graph *graph, struct draft *draft, uint64_t ad
     patch->trampoline = draft->code.length;
 }
 
+static void add_recheck(const struct graph *graph, const struct detour *detour, struct draft *draft)
+{
+    _Static_assert(PLAN_RECHECK_LENGTH % PLAN_PATCH_LIMIT == 0, "it is cut into whole patches");
+    for (size_t done = 0; done < PLAN_RECHECK_LENGTH; done += PLAN_PATCH_LIMIT) {
+        uint64_t at = detour->site.start - PLAN_RECHECK_LENGTH + done;
+        memcpy(add_patch(graph, draft, (struct span){at, at + PLAN_PATCH_LIMIT})->replacement,
+               detour->bridge.recheck + done, PLAN_PATCH_LIMIT);
+    }
+}
+
 void detour_write(const struct graph *graph, const struct detour *detour, struct draft *draft)
 {
     static const uint64_t slots[PLAN_SLOT_COUNT];
@@ -126,5 +148,10 @@ void detour_write(const struct graph *graph, const struct detour *detour, struct
         jump = detour->stone.start;
     }
     add_jump(graph, draft, jump);
-    emit_trampoline(graph, detour, draft);
+    if (detour->bridge.start) {
+        add_recheck(graph, detour, draft);
+        emit_bridge_trampoline(graph, detour, draft);
+    } else {
+        emit_trampoline(graph, detour, draft);
+    }
 }
