@@ -14,8 +14,8 @@
 #define WITNESS_WAIT (200 * MILLISECOND)
 
 static const int from_terminal[] = {SIGINT, SIGQUIT, SIGTSTP, SIGWINCH, SIGHUP, SIGCONT};
-static const int from_others[] = {SIGTERM, SIGUSR1, SIGUSR2,   SIGALRM,
-                                  SIGURG,  SIGPWR,  SIGVTALRM, SIGPROF};
+static const int from_others[] = {SIGTERM, SIGUSR1,   SIGUSR2, SIGALRM, SIGURG,
+                                  SIGPWR,  SIGVTALRM, SIGPROF, SIGABRT};
 /* The collector must go on whatever happens to the terminal, stderr or the disk. */
 static const int ignored[] = {SIGTTIN, SIGTTOU, SIGPIPE, SIGXFSZ};
 static const int taken_by_run[] = {SIGCHLD, SIGIO};

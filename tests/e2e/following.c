@@ -90,3 +90,10 @@ Test(following, under_a_small_limit_on_file_sizes)
     cr_assert_str_eq(job_expect(traced_with_file_size_limit("512000:"), 0)->out, "1000\n");
     ASSERT_CONTAINS(job_expect(traced_with_file_size_limit("512000"), 125)->err, "ulimit -f");
 }
+
+Test(following, an_abort_from_a_supervisor_is_passed_on)
+{
+    job_expect(
+        TRACED("sh", "-c", "trap 'exit 3' ABRT; kill -ABRT $PPID; while :; do sleep 0.05; done"),
+        3);
+}
