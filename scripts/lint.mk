@@ -24,7 +24,8 @@ lint-python:
 
 # What mandoc says about referenced pages depends on what this machine has installed.
 lint-man:
-	! mandoc -Tlint man/*.[1-8] 2>&1 | grep -v -e 'referenced manual not found' -e 'outdated mandoc.db'
+	mandoc -Tlint -Wwarning man/*.[1-8]
+	! mandoc -Tlint man/*.[1-8] 2>/dev/null | grep -v 'referenced manual not found'
 
 lint-tidy: $(TIDY_GOALS)
 $(TIDY_GOALS): tidy-%: $(BUILD)/tidy/%.clean
