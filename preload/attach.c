@@ -152,6 +152,14 @@ bool attach_to_daemon(const char *socket_path)
     return attach_through(&address, sizeof address, true);
 }
 
+/* access leaves out the capabilities that an exec drops, and only open meets a Landlock rule. */
+static bool next_image_can_read(const char *path)
+{
+    long fd = own(access, path, R_OK) == 0 ? own(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC) : -1;
+
+    return fd >= 0 && own(close, fd) == 0;
+}
+
 bool next_image_can_join(void)
 {
     const struct channel_notice *notice = &shim.channel->notice;
@@ -159,7 +167,7 @@ bool next_image_can_join(void)
     struct run_address address;
     long socket;
 
-    if (own(access, notice->audit_variable + sizeof VARIABLE_AUDIT, R_OK) != 0)
+    if (!next_image_can_read(notice->audit_variable + sizeof VARIABLE_AUDIT))
         return false;
     channel_path_of(notice->collector_pid, notice->collector_fd, &path);
     if (!(shim.traits.handover_flags & HANDOVER_FOREIGN_PIDS) && own(access, path.text, W_OK) == 0)

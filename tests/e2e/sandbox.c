@@ -5,7 +5,6 @@ E2E_SUITE(sandbox);
 
 static void assert_traced_within(const char *const *sandbox)
 {
-    require_program(sandbox[0]);
     if (RUN_WITH(args_join(sandbox, ARGS("true")))->code != 0)
         cr_skip_test("this user may not make such a sandbox");
     SH("cp %s %s .", subject("portable"), subject("portable.static"));
@@ -20,32 +19,37 @@ static void assert_traced_within(const char *const *sandbox)
 
 Test(sandbox, user_namespace)
 {
-    assert_traced_within(ARGS("unshare", "-r"));
+    assert_traced_within(ARGS(require_program("unshare"), "-r"));
 }
 
 Test(sandbox, network_namespace)
 {
-    assert_traced_within(ARGS("unshare", "-rn"));
+    assert_traced_within(ARGS(require_program("unshare"), "-rn"));
 }
 
 Test(sandbox, mount_namespace)
 {
-    assert_traced_within(ARGS("unshare", "-rm"));
+    assert_traced_within(ARGS(require_program("unshare"), "-rm"));
 }
 
 Test(sandbox, pid_namespace)
 {
-    assert_traced_within(ARGS("unshare", "-rpf", "--mount-proc"));
+    assert_traced_within(ARGS(require_program("unshare"), "-rpf", "--mount-proc"));
 }
 
 #define BUBBLEWRAP \
-    "bwrap", "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", "/lib", "/lib", \
-        "--ro-bind", "/lib64", "/lib64", "--proc", "/proc", "--bind", ".", "/inside", "--chdir", \
-        "/inside"
+    require_program("bwrap"), "--unshare-all", "--ro-bind", "/usr", "/usr", "--ro-bind", "/lib", \
+        "/lib", "--ro-bind", "/lib64", "/lib64", "--proc", "/proc", "--bind", ".", "/inside", \
+        "--chdir", "/inside"
 
 Test(sandbox, bubblewrap)
 {
     assert_traced_within(ARGS(BUBBLEWRAP));
+}
+
+Test(sandbox, landlock)
+{
+    assert_traced_within(ARGS(subject("denying"), "reading"));
 }
 
 Test(sandbox, ids_are_the_collectors)

@@ -3,6 +3,7 @@
 #include "scenario.h"
 
 #include <linux/filter.h>
+#include <linux/landlock.h>
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
 
@@ -41,6 +42,26 @@ SCENARIO(patching)
     if (prctl(SET_MDWE, 1, 0, 0, 0) != 0)
         errx(77, "this kernel has no PR_SET_MDWE");
     run_without(SYS_pwrite64, arguments);
+}
+
+/* Landlock lets files be read only in the system's directories and the current one. */
+SCENARIO(reading)
+{
+    static const char *const allowed[] = {"/usr", "/etc", "/lib", "/proc", "."};
+    struct landlock_ruleset_attr handled = {.handled_access_fs = LANDLOCK_ACCESS_FS_READ_FILE};
+    int rules = syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);
+
+    if (rules < 0)
+        errx(77, "this kernel has no Landlock");
+    for (size_t i = 0; i < LENGTH(allowed); i++) {
+        struct landlock_path_beneath_attr rule = {handled.handled_access_fs,
+                                                  open(allowed[i], O_PATH | O_CLOEXEC)};
+
+        MUST(syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0);
+    }
+    MUST(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    MUST(syscall(SYS_landlock_restrict_self, rules, 0) == 0);
+    MUST(execvp(arguments[0], arguments) == 0);
 }
 
 int main(int argc, char **argv)
