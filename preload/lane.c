@@ -66,6 +66,15 @@ static bool retake(struct lane *lane, struct actor actor, uintptr_t frame, bool 
     return true;
 }
 
+/* A look that takes no lock: while the collector is behind, every record passes the full lanes. */
+static bool is_full(const struct lane *lane, size_t size)
+{
+    const struct channel_control *control = &shim.channel->control;
+    uint64_t tail = control->tails[lane - control->lanes];
+
+    return lane_head(lane) + size - tail > LANE_SIZE;
+}
+
 static struct lane *try_lanes(struct actor actor, size_t size, struct lane *held, uintptr_t frame,
                               bool desperate)
 {
@@ -79,6 +88,10 @@ static struct lane *try_lanes(struct actor actor, size_t size, struct lane *held
         lane_unlock(held);
     /* From the last, which is the least likely to be some CPU's own. */
     for (struct lane *lane = lanes + LANE_COUNT; !found && lane-- > lanes;) {
+        if (is_full(lane, size)) {
+            needs_collector = true;
+            continue;
+        }
         if (!lane_lock(lane, actor, frame) && !retake(lane, actor, frame, desperate))
             continue;
         if (lane_head(lane) + size <= lane->limit)

@@ -255,6 +255,7 @@ static int record_here(char **command)
     recording.stalls = NULL;
     run_first_ended(recording.run, &status);
     passed = conclude(&recording);
+    relay_reap();
     if (!in_time)
         return EXIT_TIMED_OUT;
     return passed ? relay_status(status) : EXIT_RULES;

@@ -196,11 +196,14 @@ void relay_child_stopped(int number)
 
 void relay_close(void)
 {
-    if (relay.witness <= 0)
-        return;
-    kill(relay.witness, SIGKILL);
-    waitpid(relay.witness, NULL, __WCLONE);
-    relay.witness = 0;
+    if (relay.witness > 0)
+        kill(relay.witness, SIGKILL);
+}
+
+void relay_reap(void)
+{
+    if (relay.witness > 0)
+        waitpid(relay.witness, NULL, __WCLONE);
 }
 
 int relay_status(int status)

@@ -22,8 +22,9 @@ void relay_child_stopped(int number);
 /* Takes a signal that has come, or 0: for when there is no child to pass it to. */
 int relay_next(void);
 
-/* Ends the helper process. */
+/* Ends the helper process, and waits for it. It takes a while to die, so do other work between. */
 void relay_close(void);
+void relay_reap(void);
 
 /* Ends as the child did, if by a signal; else returns its exit status. */
 int relay_status(int status);
