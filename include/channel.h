@@ -27,9 +27,16 @@ enum {
     SHELF_SIZE = 1 << 23,
 };
 
+/* A lane's owner is the writer's image, its tid, and some bits of its frame's address. */
+enum {
+    OWNER_TID_SHIFT = 32,
+    OWNER_TID_BITS = 22,
+    OWNER_FRAME_SHIFT = OWNER_TID_SHIFT + OWNER_TID_BITS,
+};
+
 /* Positions count bytes since the run began. */
 struct lane {
-    _Alignas(64) _Atomic uint64_t owner; /* the writer's image in the low half; 0 if free */
+    _Alignas(64) _Atomic uint64_t owner; /* 0 if free */
     _Atomic uint64_t owner_frame;
     _Atomic uint64_t head; /* records are complete up to here */
     uint64_t limit;        /* the head may go this far without a look at the tail */

@@ -15,13 +15,10 @@ uint64_t kernel_clock(void);
 /* Finds room in any lane, waiting a bounded time for the collector. `held` is already locked. */
 struct lane *lane_search(struct actor actor, size_t size, struct lane *held, uintptr_t frame);
 
-enum {
-    OWNER_FRAME_SHIFT = 32 + 22 /* above the largest tid */
-};
-
 INLINE uint64_t lane_owner(struct actor actor, uintptr_t frame)
 {
-    return actor.image | (uint64_t)actor.tid << 32 | frame / sizeof frame << OWNER_FRAME_SHIFT;
+    return actor.image | (uint64_t)actor.tid << OWNER_TID_SHIFT |
+           frame / sizeof frame << OWNER_FRAME_SHIFT;
 }
 
 INLINE bool lane_lock(struct lane *lane, struct actor actor, uintptr_t frame)

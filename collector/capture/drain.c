@@ -279,14 +279,14 @@ void drain_evict(struct drain *drain, uint32_t image)
     }
 }
 
-void drain_evict_strangers(struct drain *drain, bool (*is_live)(void *context, uint32_t image),
-                           void *context)
+void drain_evict_dead(struct drain *drain, writer_test *is_live, void *context)
 {
     for (size_t i = 0; i < LANE_COUNT; i++) {
         struct lane *lane = &drain->channel->control.lanes[i];
         uint64_t owner = lane->owner;
+        int32_t tid = (int32_t)(owner >> OWNER_TID_SHIFT & ((1U << OWNER_TID_BITS) - 1));
 
-        if (owner && owner == drain->owners[i] && !is_live(context, (uint32_t)owner))
+        if (owner && owner == drain->owners[i] && !is_live(context, (uint32_t)owner, tid))
             evict(lane, owner);
         drain->owners[i] = owner;
     }

@@ -37,8 +37,9 @@ bool drain_records(struct drain *drain, record_taker *take, void *context);
 /* Frees the lanes that `image` holds, since it has ended. */
 void drain_evict(struct drain *drain, uint32_t image);
 
-/* Frees lanes that an image which `is_live` denies has held since the last call of this. */
-void drain_evict_strangers(struct drain *drain, bool (*is_live)(void *context, uint32_t image),
-                           void *context);
+typedef bool writer_test(void *context, uint32_t image, int32_t inner_tid);
+
+/* Frees lanes that a thread which `is_live` denies has held since the last call of this. */
+void drain_evict_dead(struct drain *drain, writer_test *is_live, void *context);
 
 #endif

@@ -2,7 +2,9 @@
 #include "capture/pids.h"
 #include "trace/memory.h"
 #include <dirent.h>
+#include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -90,6 +92,11 @@ pid_t pid_of_child(const struct images *images, pid_t parent, pid_t inner_pid)
     return found ? found : search_threads(getpid(), look_at_children, &search);
 }
 
+static pid_t find_thread(const struct image *image, pid_t inner_tid)
+{
+    return search_threads(image->process.pid, look_at_thread, &(struct search){.inner = inner_tid});
+}
+
 pid_t tid_in_foreign_image(struct image *image, pid_t inner_tid)
 {
     struct thread_notes *thread;
@@ -98,9 +105,15 @@ pid_t tid_in_foreign_image(struct image *image, pid_t inner_tid)
         return image->process.pid;
     thread = image_thread(image, inner_tid, true);
     if (!thread->tid)
-        thread->tid = search_threads(image->process.pid, look_at_thread,
-                                     &(struct search){.inner = inner_tid});
+        thread->tid = find_thread(image, inner_tid);
     if (!thread->tid)
         thread->tid = image->process.pid;
     return thread->tid;
+}
+
+bool thread_is_gone(const struct image *image, pid_t inner_tid)
+{
+    if (image->foreign_pids)
+        return find_thread(image, image->inner_pid) && !find_thread(image, inner_tid);
+    return tgkill(image->process.pid, inner_tid, 0) != 0 && errno == ESRCH;
 }

@@ -14,4 +14,7 @@ static inline pid_t image_tid(struct image *image, pid_t inner_tid)
     return image->foreign_pids ? tid_in_foreign_image(image, inner_tid) : inner_tid;
 }
 
+/* False where that cannot be told. */
+bool thread_is_gone(const struct image *image, pid_t inner_tid);
+
 #endif

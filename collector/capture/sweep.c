@@ -1,4 +1,5 @@
 #include "capture/sweep.h"
+#include "capture/pids.h"
 #include "trace/clock.h"
 #include <errno.h>
 #include <signal.h>
@@ -45,9 +46,12 @@ static void watch(struct sweep *sweep, struct image *image)
         image->rounds_dead = 1;
 }
 
-static bool is_live(void *tree, uint32_t key)
+/* A thread can be cancelled in the middle of a record, while its process lives on. */
+static bool is_live(void *tree, uint32_t key, int32_t inner_tid)
 {
-    return images_find(&((struct tree *)tree)->images, key) != NULL;
+    const struct image *image = images_find(&((struct tree *)tree)->images, key);
+
+    return image && !thread_is_gone(image, inner_tid);
 }
 
 void sweep_look(struct sweep *sweep, struct tree *tree, int64_t time)
@@ -68,7 +72,7 @@ void sweep_look(struct sweep *sweep, struct tree *tree, int64_t time)
         }
     } while (count == BATCH);
     if (tree->time - sweep->last_rare_look > RARE_INTERVAL) {
-        drain_evict_strangers(tree->drain, is_live, tree);
+        drain_evict_dead(tree->drain, is_live, tree);
         pending_cancel_of_dead_threads(tree);
         sweep->last_rare_look = tree->time;
     }

@@ -87,6 +87,11 @@ Test(processes, a_kill_at_every_instruction)
     check_interruption("by_killing");
 }
 
+Test(processes, threads_that_end_in_the_middle_of_a_record)
+{
+    check_interruption("by_ending_threads");
+}
+
 Test(processes, a_jump_out_of_a_handler_at_every_instruction)
 {
     check_interruption("by_jumping_out");

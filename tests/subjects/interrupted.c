@@ -10,6 +10,7 @@
 enum {
     TRAP_FLAG = 0x100,
     FROZEN_THREADS = 16,
+    ENDING_STRIDE = 8,
     /* Their records pass many times through all of the shared memory. */
     LATER_CALLS = 10000,
     LATER_PATH_LENGTH = 4000,
@@ -124,6 +125,24 @@ SCENARIO(by_killing)
             _exit(0);
         }
         status = status_of(child);
+        call_meanwhile();
+    }
+    call_a_lot();
+}
+
+/* As an asynchronous cancellation does, where nothing unwinds the thread. */
+static void end_thread(void)
+{
+    syscall(SYS_exit, 0);
+}
+
+/* Each lane that is left locked makes the next call longer, so this goes on until one is whole. */
+SCENARIO(by_ending_threads)
+{
+    interruption = end_thread;
+    sem_init(&done, 0, 0);
+    for (long step = 1; sem_trywait(&done) != 0; step += ENDING_STRIDE) {
+        pthread_join(start_thread(step_in_thread, (void *)step), NULL);
         call_meanwhile();
     }
     call_a_lot();
