@@ -62,8 +62,7 @@ static inline bool file_identity_equal(const struct file_identity *a, const stru
 enum plan_kind {
     PLAN_OTHER,   /* no ELF file or script, or one that could not be read */
     PLAN_SCRIPT,  /* `interpreter` is the first word after #! */
-    PLAN_GLIBC,   /* x86-64 with glibc's ld.so as its interpreter */
-    PLAN_DYNAMIC, /* x86-64 with another interpreter, such as musl */
+    PLAN_DYNAMIC, /* x86-64 with an interpreter */
     PLAN_STATIC,  /* x86-64 without one: a static program, a library or ld.so itself */
     PLAN_FOREIGN, /* ELF for another machine, such as i386 */
 };
@@ -73,6 +72,11 @@ enum plan_flag {
     PLAN_CAPABILITIES = 1 << 1, /* it has file capabilities */
     PLAN_EMULATOR = 1 << 2,     /* it runs other programs' code in its own process, like valgrind */
     PLAN_SMALL_STACKS = 1 << 3, /* it makes calls with only a few hundred bytes of stack, like Go */
+    /* The loader of glibc 2.35 or later. With an auditor, older ones slow down every call between
+     * libraries, and refuse some programs. */
+    PLAN_AUDITING_LOADER = 1 << 4,
+    /* It has TLS and does not link libc, as libc itself does: with an auditor, ld.so aborts. */
+    PLAN_LONE_TLS = 1 << 5,
 };
 
 struct plan {

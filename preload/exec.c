@@ -43,7 +43,7 @@ static OWN_FRAME enum route route_by_privilege(const struct file_facts *file,
     return uid.real == uid.effective && gid.real == gid.effective ? ROUTE_VARIABLES : ROUTE_ESCORT;
 }
 
-static enum route route_by_plan(const struct plan *plan)
+static enum route route_by_plan(const struct plan *plan, uint32_t interpreter_place)
 {
     if (!plan || plan->kind == PLAN_FOREIGN || plan->flags & PLAN_EMULATOR)
         return ROUTE_PTRACE;
@@ -51,7 +51,10 @@ static enum route route_by_plan(const struct plan *plan)
         return ROUTE_VARIABLES;
     if (plan->flags & PLAN_UNSOUND)
         return ROUTE_PTRACE;
-    return plan->kind == PLAN_GLIBC ? ROUTE_VARIABLES : ROUTE_ESCORT;
+    if (!interpreter_place || plan->flags & PLAN_LONE_TLS ||
+        !(shelf_plan(shim.channel, interpreter_place)->flags & PLAN_AUDITING_LOADER))
+        return ROUTE_ESCORT;
+    return ROUTE_VARIABLES;
 }
 
 static bool is_known_missing(int fd, const char *path)
@@ -91,10 +94,10 @@ static OWN_FRAME enum route choose_route(int fd, const char *path, struct handov
         path = plan_interpreter(plan);
     }
     privilege = route_by_privilege(&file, plan);
-    route = route_by_plan(plan);
     if (handover->program_plan && plan->interpreter_size &&
         file_facts_at(AT_FDCWD, plan_interpreter(plan), &file) == 0)
         handover->interpreter_plan = plan_for(AT_FDCWD, plan_interpreter(plan), &file.identity);
+    route = route_by_plan(plan, handover->interpreter_plan);
     return privilege > route ? privilege : route;
 }
 

@@ -86,10 +86,19 @@ static void read_interpreter(struct image *image, struct slice name)
         return;
     name.size = strnlen((const char *)name.bytes, name.size);
     image->interpreter = name;
-    image->kind = contains(name, "ld-linux") ? PLAN_GLIBC : PLAN_DYNAMIC;
+    image->kind = PLAN_DYNAMIC;
 }
 
-static void read_dynamic(struct image *image, struct slice dynamic)
+static bool needs_libc(struct slice dynamic, struct slice strings)
+{
+    Elf64_Dyn entry;
+    for (size_t i = 0; SLICE_ITEM(dynamic, i, &entry) && entry.d_tag != DT_NULL; i++)
+        if (entry.d_tag == DT_NEEDED && slice_has_string(strings, entry.d_un.d_val, "libc.so.6"))
+            return true;
+    return false;
+}
+
+static void read_dynamic(struct image *image, struct slice dynamic, bool has_tls)
 {
     uint64_t tags[DT_NUM] = {0};
     Elf64_Dyn entry;
@@ -98,18 +107,20 @@ static void read_dynamic(struct image *image, struct slice dynamic)
             tags[entry.d_tag] = entry.d_un.d_val;
     image->relocations =
         slice_part(regions_from(&image->loaded, tags[DT_RELA]), 0, tags[DT_RELASZ]);
-    /* glibc's loader may go by any name, as Homebrew's ld.so does, but its versions do not. */
     struct slice strings =
         slice_part(regions_from(&image->loaded, tags[DT_STRTAB]), 0, tags[DT_STRSZ]);
-    if (image->kind == PLAN_DYNAMIC && !contains(image->interpreter, "musl") &&
-        contains(strings, "GLIBC_2."))
-        image->kind = PLAN_GLIBC;
+    /* glibc's loader may go by any name, as Homebrew's ld.so does, but its versions do not. */
+    if (image->kind == PLAN_STATIC && !tags[DT_NEEDED] && contains(strings, "GLIBC_2.35"))
+        image->flags |= PLAN_AUDITING_LOADER;
+    if (image->kind == PLAN_DYNAMIC && has_tls && !needs_libc(dynamic, strings))
+        image->flags |= PLAN_LONE_TLS;
 }
 
 static void read_segments(struct image *image, const Elf64_Ehdr *elf)
 {
     struct slice table = slice_part(image->file, elf->e_phoff, elf->e_phnum * sizeof(Elf64_Phdr));
     struct slice dynamic = {0};
+    bool has_tls = false;
     Elf64_Phdr header;
     for (size_t i = 0; SLICE_ITEM(table, i, &header); i++) {
         struct plan_segment segment = {header.p_vaddr, header.p_offset, header.p_filesz};
@@ -122,8 +133,9 @@ static void read_segments(struct image *image, const Elf64_Ehdr *elf)
             dynamic = content;
         else if (header.p_type == PT_GNU_EH_FRAME)
             read_frame_header(image, &header);
+        has_tls |= header.p_type == PT_TLS;
     }
-    read_dynamic(image, dynamic);
+    read_dynamic(image, dynamic, has_tls);
 }
 
 static struct slice section_content(const struct image *image, const Elf64_Shdr *section)

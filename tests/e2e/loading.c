@@ -28,6 +28,13 @@ Test(loading, the_same_with_the_users_own_tunables)
     check_start(subject("static_tls"));
 }
 
+/* Installers run it to learn its version. */
+Test(loading, libc_as_a_program)
+{
+    SH("cp \"$(ldd /bin/sh | grep -o '/.*/libc.so.6')\" .; chmod +x libc.so.6");
+    ASSERT_ONCE(SAME_AND_COMPLETE("./libc.so.6"), .arg = "/etc/ld.so.preload");
+}
+
 /* As BOLT and patchelf do. */
 static void move_program_headers_to_the_end(const char *path)
 {

@@ -24,18 +24,10 @@ static struct plan *plan_of(const void *bytes, size_t size)
 
 Test(planner, the_interpreter_decides_the_kind)
 {
-    static const struct {
-        const char *interpreter;
-        enum plan_kind kind;
-    } cases[] = {{"/lib64/ld-linux-x86-64.so.2", PLAN_GLIBC},
-                 {"/lib/ld-musl-x86_64.so.1", PLAN_DYNAMIC}};
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        const struct plan *plan =
-            sample_plan(sample_build("", fmt("-pie -I %s", cases[i].interpreter)));
-        cr_assert_eq(plan->kind, cases[i].kind);
-        cr_assert_str_eq(plan_interpreter(plan), cases[i].interpreter);
-    }
-    const struct plan *plan = sample_plan(sample_build("", "-Ttext=0x500000"));
+    const struct plan *plan = sample_plan(sample_build("", "-pie -I /opt/lib/ld.so"));
+    cr_assert_eq(plan->kind, PLAN_DYNAMIC);
+    cr_assert_str_eq(plan_interpreter(plan), "/opt/lib/ld.so");
+    plan = sample_plan(sample_build("", "-Ttext=0x500000"));
     cr_assert_eq(plan->kind, PLAN_STATIC);
     cr_assert_eq(plan->interpreter_size, 0);
     cr_assert_eq(plan->entry, 0x500000);
@@ -43,11 +35,11 @@ Test(planner, the_interpreter_decides_the_kind)
     cr_assert_eq(plan_segments(plan)->address, 0x500000);
 }
 
-Test(planner, glibc_is_known_by_its_versions_under_any_loader_name)
+Test(planner, a_loader_is_known_by_its_versions_under_any_name)
 {
-    scratch_write("main.c", "int main(void) { return 0; }");
-    SH("%s main.c -Wl,-I,/opt/lib/ld.so", require_program("cc"));
-    cr_assert_eq(sample_plan("a.out")->kind, PLAN_GLIBC);
+    SH("cp /lib64/ld-linux-x86-64.so.2 new; sed 's/GLIBC_2.35/GLIBC_2.31/g' new >old");
+    cr_assert(sample_plan("new")->flags & PLAN_AUDITING_LOADER);
+    cr_assert_not(sample_plan("old")->flags & PLAN_AUDITING_LOADER);
 }
 
 Test(planner, other_machines_are_foreign)
