@@ -70,7 +70,7 @@ enum plan_kind {
 enum plan_flag {
     PLAN_UNSOUND = 1 << 0,      /* it may make a call of the table that no patch catches */
     PLAN_CAPABILITIES = 1 << 1, /* it has file capabilities */
-    PLAN_EMULATOR = 1 << 2,     /* it runs other programs' code in its own process, like valgrind */
+    PLAN_EMULATOR = 1 << 2,     /* it runs code that no file shows, like valgrind or UPX */
     PLAN_SMALL_STACKS = 1 << 3, /* it makes calls with only a few hundred bytes of stack, like Go */
     /* The loader of glibc 2.35 or later. With an auditor, older ones slow down every call between
      * libraries, and refuse some programs. */

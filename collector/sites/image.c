@@ -7,6 +7,7 @@ enum {
     SHEBANG_LIMIT = 256, /* the kernel's BINPRM_BUF_SIZE */
     /* An executable segment without sections that is larger holds compiled script, like Bun's. */
     UNDESCRIBED_SEGMENT_LIMIT = 64 << 20,
+    PACKER_MARK_LIMIT = 4096,
     VALGRIND_LOWEST_BASE = 0x38000000,
     EH_PE_PCREL_SDATA4 = 0x1b,
 };
@@ -220,6 +221,13 @@ static bool is_valgrind_tool(const struct image *image)
            contains(image->file, "VALGRIND_LAUNCHER");
 }
 
+/* UPX drops the sections, and signs the file just after its program headers and notes. */
+static bool is_packed(const struct image *image, const Elf64_Ehdr *elf)
+{
+    return image->kind == PLAN_STATIC && elf->e_shnum == 0 &&
+           contains(slice_part(image->file, 0, PACKER_MARK_LIMIT), "UPX!");
+}
+
 static void read_elf(struct image *image)
 {
     Elf64_Ehdr elf;
@@ -238,7 +246,7 @@ static void read_elf(struct image *image)
     if (elf.e_shnum == 0 &&
         (contains(image->file, "\xff Go buildinf:") || contains(image->file, "\xff Go build ID:")))
         image->flags |= PLAN_SMALL_STACKS;
-    if (is_valgrind_tool(image))
+    if (is_valgrind_tool(image) || is_packed(image, &elf))
         image->flags |= PLAN_EMULATOR;
 }
 

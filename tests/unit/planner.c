@@ -127,6 +127,14 @@ Test(planner, only_a_tool_of_valgrind_is_an_emulator)
                   PLAN_EMULATOR);
 }
 
+Test(planner, a_program_packed_by_upx_hides_its_code)
+{
+    const char *path = sample_build(".ascii \"UPX!\"", "-z noseparate-code");
+    cr_assert_not(sample_plan(path)->flags & PLAN_EMULATOR);
+    sample_drop_sections(path);
+    cr_assert(sample_plan(path)->flags & PLAN_EMULATOR);
+}
+
 Test(planner, go_has_small_stacks_with_or_without_sections)
 {
     cr_assert_not(sample_plan(sample_build("", ""))->flags & PLAN_SMALL_STACKS);
