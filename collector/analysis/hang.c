@@ -136,6 +136,17 @@ static void observe_process(struct hang *hang, const struct trace_event *event)
         ARRAY_PUSH(hang->images, hang->image_count) = (struct image){event->process, -1};
 }
 
+/* A thread that was found asleep on something else has left its call, as by longjmp. */
+static void observe_survey(struct hang *hang, const cJSON *note)
+{
+    const cJSON *thread;
+    put_copy(hang->notes, "survey", note);
+    cJSON_ArrayForEach (thread, member_of(member_of(note, "survey"), "waits"))
+        if (text_in_is(thread, "state", "S") && !member_of(thread, "unreadable") &&
+            number_in(thread, "tid") > 0)
+            drop(hang, find(hang, -number_in(thread, "tid")));
+}
+
 static void observe_evidence(struct hang *hang, const struct trace_event *event)
 {
     cJSON *tree = evidence_parse(event->stall.evidence);
@@ -152,7 +163,7 @@ static void observe_evidence(struct hang *hang, const struct trace_event *event)
     else
         cJSON_Delete(ended);
     if (member_of(tree, "survey"))
-        put_copy(hang->notes, "survey", tree);
+        observe_survey(hang, tree);
     if (member_of(tree, "inotify"))
         put_copy(hang->notes, "inotify", tree);
     cJSON_Delete(tree);

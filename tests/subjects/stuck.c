@@ -214,7 +214,6 @@ SCENARIO(leave_open_by_jump)
         ualarm(100000, 0);
         open(path, O_RDONLY);
     }
-    puts("left");
     pause();
 }
 
