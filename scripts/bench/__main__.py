@@ -24,6 +24,7 @@ COSTS = {
     "collector": costs.collector_memory,
     "idle": costs.watchdog_idle,
     "latency": costs.watchdog_latency,
+    "paths": scale.many_paths,
 }
 TITLES = {
     **{name: workload.title for name, workload in WORKLOADS.items()},

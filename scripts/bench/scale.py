@@ -39,7 +39,7 @@ def readers(place: Place) -> dict[str, tuple[str, ...]]:
         "log": ("log", trace),
         "log --json": ("log", "--json", trace),
         "report": ("report", trace),
-        "why": ("why", f"{tree(place)}/folder-0/folder-0/folder-0/module_0.txt", trace),
+        "why": ("why", "/**/folder-0/module_0.txt", trace),
         "check": ("check", trace, "--deny", "write:/**/*.txt"),
         "diff": ("diff", trace, trace),
         "hang": ("hang", trace),
@@ -75,10 +75,10 @@ class Ladder:
         return wall
 
 
-def time_size(place: Place, ladder: Ladder, size: str, engines: Sequence[str]) -> None:
-    job, expected = sized_job(place, SIZES[size])
+def time_job_and_readers(
+    place: Place, ladder: Ladder, job: Job, expected: Counter[str], engines: Sequence[str]
+) -> None:
     calls = expected.total()
-    print(f"  du and grep -r, {calls:,} calls with a path; ratios are to the untraced work")
     base = ladder.climb("untraced", calls, lambda: time_job(place, TRACERS["untraced"], job))
     # The last leaves the trace that is read.
     for name in [each for each in ENGINES if each in engines] + ["fstrace"]:
@@ -87,3 +87,17 @@ def time_size(place: Place, ladder: Ladder, size: str, engines: Sequence[str]) -
         reader = Job((place.fstrace, *arguments))
         ladder.climb(name, calls, lambda: time_job(place, TRACERS["untraced"], reader), base)
     (place.root / "export").unlink(missing_ok=True)
+
+
+def time_size(place: Place, ladder: Ladder, size: str, engines: Sequence[str]) -> None:
+    job, expected = sized_job(place, SIZES[size])
+    print(f"  du and grep -r, {expected.total():,} calls with a path; ratios are to untraced")
+    time_job_and_readers(place, ladder, job, expected, engines)
+
+
+def many_paths(place: Place, effort: Effort) -> None:
+    """readers on 10 million calls over a million paths"""
+    calls = SIZES["10m"]
+    expected = expected_calls(place, Job((place.work, "paths", "0"))) + Counter(newfstatat=calls)
+    job = Job((place.work, "paths", str(calls)))
+    time_job_and_readers(place, Ladder(effort), job, expected, ())

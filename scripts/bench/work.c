@@ -1,9 +1,11 @@
 /* work NAME COUNT: the benchmark's synthetic workloads. */
 #include <err.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +16,8 @@
 enum {
     IDLE_THREADS = 200,
     TICKS_A_SECOND = 10,
+    MANY_PATHS = 1000000,
+    SCATTER = 7919,
 };
 
 static const char *const files[] = {"/etc/passwd", "/etc/group", "/usr/bin/env", "/bin/sh"};
@@ -45,6 +49,20 @@ static void *stat_files(void *unused)
     for (long i = 0; i < count; i++)
         stat_file(file(i));
     return unused;
+}
+
+/* Missing names are the cheapest that there are, and so the hardest for a reader to keep up with.
+ */
+static void stat_many_paths(void)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    for (long i = 0; i < count; i++) {
+        long number = i * SCATTER % MANY_PATHS;
+        snprintf(path, sizeof path, "absent/folder-%ld/module_%ld.txt", number / 1000, number);
+        if (stat(path, &status) == 0)
+            errx(1, "%s exists", path);
+    }
 }
 
 static pthread_t start_thread(void *(*work)(void *))
@@ -116,9 +134,13 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } workloads[] = {
-        {"loop", stat_and_open}, {"threads", stat_in_two_threads},
-        {"exec", exec_true},     {"untabled", call_outside_table},
-        {"idle", idle},          {"tick", tick},
+        {"loop", stat_and_open},
+        {"threads", stat_in_two_threads},
+        {"exec", exec_true},
+        {"untabled", call_outside_table},
+        {"idle", idle},
+        {"tick", tick},
+        {"paths", stat_many_paths},
     };
 
     for (size_t i = 0; argc == 3 && i < sizeof workloads / sizeof *workloads; i++) {
@@ -128,5 +150,5 @@ int main(int argc, char **argv)
             return 0;
         }
     }
-    errx(2, "usage: work loop|threads|exec|untabled|idle|tick COUNT");
+    errx(2, "usage: work loop|threads|exec|untabled|idle|tick|paths COUNT");
 }
