@@ -15,8 +15,9 @@ SANITIZE :=
 
 PROGRAM := $(BUILD)/bin/fstrace
 SHIM := $(BUILD)/lib/fstrace/libfstrace.so
-COLLECTOR_SOURCES := include/tables.c $(sort $(shell find collector -name '*.c'))
-SHIM_SOURCES := include/tables.c $(sort $(wildcard preload/*.c preload/x86_64/*.[cS]))
+SHARED_SOURCES := $(sort $(wildcard include/*.c))
+COLLECTOR_SOURCES := $(SHARED_SOURCES) $(sort $(shell find collector -name '*.c'))
+SHIM_SOURCES := $(SHARED_SOURCES) $(sort $(wildcard preload/*.c preload/x86_64/*.[cS]))
 COLLECTOR_OBJECTS = $(COLLECTOR_SOURCES:%=$(BUILD)/collector/%.o)
 SHIM_OBJECTS = $(SHIM_SOURCES:%=$(BUILD)/shim/%.o)
 

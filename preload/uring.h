@@ -1,8 +1,8 @@
-/* Path operations that are submitted through io_uring; rings.h does the reading. */
+/* Path operations that are submitted through io_uring; io_rings.h does the reading. */
 #ifndef FSTRACE_PRELOAD_URING_H
 #define FSTRACE_PRELOAD_URING_H
 
-#include "rings.h"
+#include "io_rings.h"
 #include "shim.h"
 
 extern struct rings rings;

@@ -55,6 +55,14 @@ Test(mount_views, unmounting_straight_after_use_never_fails)
                0);
 }
 
+Test(mount_views, a_symlink_on_a_slow_mount_is_followed_once_the_call_returns)
+{
+    struct slow_mount *mount = SLOW_MOUNT(.delay_ms = 120, .operations = "readlink");
+
+    SH("ln -s %s %s/way", scratch_path("secret/file"), mount->backing);
+    assert_reads_secret(TRACED("cat", fmt("%s/way", mount->point)), "*/way");
+}
+
 Test(mount_views, a_chroot_in_a_private_mount)
 {
     const char *script =

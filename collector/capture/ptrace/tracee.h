@@ -5,7 +5,7 @@
 #include "capture/ptrace.h"
 #include "capture/ptrace/cpu.h"
 #include "host/errand.h"
-#include "rings.h"
+#include "io_rings.h"
 #include <bsd/sys/queue.h>
 #include <sys/ptrace.h>
 

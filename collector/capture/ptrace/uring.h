@@ -1,4 +1,4 @@
-/* Follows a tracee's io_uring rings through rings.h. */
+/* Follows a tracee's io_uring rings through io_rings.h. */
 #ifndef FSTRACE_CAPTURE_PTRACE_URING_H
 #define FSTRACE_CAPTURE_PTRACE_URING_H
 

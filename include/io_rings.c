@@ -1,5 +1,5 @@
 /* Finds the ring that a syscall means, and keeps track of where it is mapped. */
-#include "ring.h"
+#include "io_ring.h"
 
 enum {
     LOCK_TRIES = 100000

@@ -1,8 +1,8 @@
-/* One io_uring ring, as rings.c and ring.c share it. */
-#ifndef FSTRACE_RING_H
-#define FSTRACE_RING_H
+/* One io_uring ring, as io_rings.c and io_ring.c share it. */
+#ifndef FSTRACE_IO_RING_H
+#define FSTRACE_IO_RING_H
 
-#include "rings.h"
+#include "io_rings.h"
 #include <linux/io_uring.h>
 
 #pragma GCC visibility push(hidden)

@@ -5,8 +5,8 @@
  * A submission is read at the io_uring_enter that hands it over. A completion needs no syscall, so
  * it is read later, from the completion ring, where it stays for a while after the program took it.
  */
-#ifndef FSTRACE_RINGS_H
-#define FSTRACE_RINGS_H
+#ifndef FSTRACE_IO_RINGS_H
+#define FSTRACE_IO_RINGS_H
 
 #include "calls.h"
 #include <stdatomic.h>

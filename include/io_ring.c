@@ -1,5 +1,5 @@
 /* Turns a ring's submissions into calls of the table, and pairs them with its completions. */
-#include "ring.h"
+#include "io_ring.h"
 
 /* Keeps them apart from the tokens of a thread's ordinary calls. */
 #define FIRST_TOKEN (UINT32_C(1) << 31)

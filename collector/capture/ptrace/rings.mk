@@ -1,3 +1,0 @@
-RING_SOURCES := include/rings.c include/ring.c
-COLLECTOR_SOURCES += $(RING_SOURCES)
-SHIM_SOURCES += $(RING_SOURCES)
