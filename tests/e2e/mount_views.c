@@ -63,6 +63,17 @@ Test(mount_views, a_symlink_on_a_slow_mount_is_followed_once_the_call_returns)
     assert_reads_secret(TRACED("cat", fmt("%s/way", mount->point)), "*/way");
 }
 
+Test(mount_views, a_read_through_a_new_overlay_never_passes)
+{
+    struct job *job =
+        in_namespace("mount -t overlay o -o lowerdir=secret:tools point; cat point/file");
+
+    if (job->code != 0)
+        cr_skip_test("this user may not mount an overlay: %s", job->err);
+    job_expect(FSTRACE("check", "--deny", "read:secret/file", job->trace), 3);
+    job_expect(FSTRACE("check", "--deny", "delete:secret/file", job->trace), 0);
+}
+
 Test(mount_views, a_chroot_in_a_private_mount)
 {
     const char *script =

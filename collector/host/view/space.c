@@ -273,3 +273,13 @@ bool space_translate(const struct space *space, const struct mount *mount, struc
     }
     return best && name_through(best, buffer_bytes(&file), name);
 }
+
+bool space_has_new_overlay(const struct space *space, const struct mount *mount)
+{
+    if ((space->own && mount->original) || !bytes_equal(mount->facts.type, bytes_of("overlay")))
+        return false;
+    for (size_t i = 0; i < own->mounts->count; i++)
+        if (own->mounts->all[i].original && own->mounts->all[i].device == mount->device)
+            return false;
+    return true;
+}

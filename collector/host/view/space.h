@@ -36,4 +36,7 @@ void spaces_forget(void);
 bool space_translate(const struct space *space, const struct mount *mount, struct bytes path,
                      struct buffer *name);
 
+/* Whether `mount` is an overlay made during the run. Its files may be those of any layer. */
+bool space_has_new_overlay(const struct space *space, const struct mount *mount);
+
 #endif

@@ -315,6 +315,7 @@ unsigned walk_path(const struct view *view, const struct lookup *lookup,
     struct bytes real = buffer_bytes(&at);
     if (space_translate(view->space, walk.node->mount, real, &translated))
         real = buffer_bytes(&translated);
+    resolution->unverified |= space_has_new_overlay(view->space, walk.node->mount);
     resolution->path = or_root(buffer_bytes(&named));
     resolution->inner = inner(&walk);
     resolution->real = or_root(real);
