@@ -193,6 +193,14 @@ Test(planner, every_cut_of_a_program_gives_a_plan)
         plan_of(memcpy(scratch_defer(free, malloc(cut)), bytes, cut), cut);
 }
 
+Test(planner, no_patch_is_laid_over_a_site_that_is_entered_in_its_middle)
+{
+    size_t size;
+    const char *bytes =
+        scratch_read(checkout_file("tests/fuzz/elf.seeds/entry-inside-a-site"), &size);
+    cr_assert_gt(plan_of(bytes, size)->patch_count, 0);
+}
+
 Test(planner, a_plan_that_points_outside_itself_is_malformed)
 {
     struct plan *plan = plan_of(OPEN_STUB, 8);

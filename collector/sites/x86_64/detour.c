@@ -19,7 +19,8 @@ static bool is_free(const struct choice *choice, struct span span)
 {
     for (const struct detour *other = choice->neighbours; other < choice->neighbours_end; other++)
         if (span_overlaps(other->run, span) || span_overlaps(other->overwritten, span) ||
-            span_overlaps(other->stone, span) || span_overlaps(other->evicted, span))
+            span_overlaps(other->stone, span) || span_overlaps(other->evicted, span) ||
+            (other != choice->detour && span_overlaps(other->site, span)))
             return false;
     const struct region *code = regions_at(&choice->graph->image->code, choice->detour->site.start);
     const struct landmarks *marks = choice->graph->marks;
@@ -27,10 +28,17 @@ static bool is_free(const struct choice *choice, struct span span)
            !spans_overlap(&marks->relocated, span) && !spans_overlap(&marks->objects, span);
 }
 
+/* Code may be entered in the middle of the site, and then decodes as other instructions. */
+static bool is_free_beside_site(const struct choice *choice, struct span span)
+{
+    return !span_overlaps(choice->detour->site, span) && is_free(choice, span);
+}
+
 static bool can_move(const struct choice *choice, struct instruction instruction)
 {
     return instruction.traits & TRAIT_MOVABLE && !(instruction.traits & TRAIT_LANDING) &&
-           is_free(choice, (struct span){instruction.address, instruction_end(instruction)});
+           is_free_beside_site(choice,
+                               (struct span){instruction.address, instruction_end(instruction)});
 }
 
 /* Where bounds are unknown, what follows a nop may start a function; what follows that, a loop. */
@@ -154,7 +162,7 @@ static bool lay_stone_after(const struct choice *choice, struct instruction end,
     struct span padding = dead_padding(choice, instruction_end(end));
     for (struct span stone = {padding.start, padding.start + JUMP_LENGTH};
          stone.end <= padding.end && stone.start < reach.end; stone.start++, stone.end++)
-        if (is_free(choice, stone)) {
+        if (is_free_beside_site(choice, stone)) {
             choice->detour->stone = stone;
             return true;
         }
