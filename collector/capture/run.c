@@ -3,7 +3,7 @@
 #include "capture/run_state.h"
 #include "capture/shim_file.h"
 #include "capture/socket.h"
-#include "host/errand.h"
+#include "host/proc.h"
 #include "trace/bytes.h"
 #include "trace/fingerprint.h"
 #include "trace/store.h"
@@ -96,10 +96,20 @@ static void free_run(struct run *run)
     free(run);
 }
 
+static bool proc_is_usable(void)
+{
+    bool foreign = proc_is_foreign();
+
+    if (foreign)
+        warnx("/proc is that of another pid namespace; mount this one's, as unshare --mount-proc "
+              "does");
+    return !foreign;
+}
+
 struct run *run_open(const struct run_options *options)
 {
     const char *shim = shim_file();
-    int store = shim ? store_open() : -1;
+    int store = shim && proc_is_usable() ? store_open() : -1;
     struct trace_writer *writer = NULL;
     struct bytes tmpdir;
     struct run *run;

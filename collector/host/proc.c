@@ -74,6 +74,12 @@ long long proc_number(const char *text, const char *key)
     return field ? (long long)strtoull(field, NULL, 0) : -1;
 }
 
+bool proc_is_foreign(void)
+{
+    const char *ids = proc_field(proc_text("/proc/self/status"), "NSpid:");
+    return ids && ids[strcspn(ids, "\t\n")] == '\t';
+}
+
 bool proc_list(const char *path, struct id_list *list)
 {
     DIR *directory = opendir(path);

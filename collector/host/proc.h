@@ -32,6 +32,9 @@ const char *proc_field(const char *text, const char *key);
 /* Such a field as C writes numbers, or else -1. */
 long long proc_number(const char *text, const char *key);
 
+/* Whether /proc is that of an outer pid namespace, where our numbers name other processes. */
+bool proc_is_foreign(void);
+
 /* Pids, tids or descriptors. Start with zeros; the owner frees `ids`. */
 struct id_list {
     int *ids;

@@ -145,3 +145,14 @@ Test(record, stores_no_value_from_the_environment)
     cr_assert_not(file_holds(job->trace, "-value"));
     ASSERT_LACKS(FSTRACE("log", "--json", job->trace)->out, "a-secret-value");
 }
+
+/* It would take some other process's directory and descriptors for the command's. */
+Test(record, refuses_the_proc_of_another_pid_namespace)
+{
+    if (RUN(require_program("unshare"), "-rpf", "true")->code != 0)
+        cr_skip_test("this user may not make namespaces");
+    struct job *job = RUN("unshare", "-rpf", fstrace_program(), "--", "echo", "started");
+
+    ASSERT_CONTAINS(job_expect(job, 125)->err, "another pid namespace");
+    cr_assert_str_empty(job->out);
+}
