@@ -109,7 +109,7 @@ WORKLOADS = {
     "exec": Workload("300 execs of true", synthetic("exec", 300)),
     "python": Workload("Python imports", python_imports, repeats=3),
     "go": Workload("static Go tree walk", go_walk),
-    "cli": Workload("claude -p against the mock", cli),
+    "cli": Workload("claude -p against the mock", cli, repeats=3),
     "make": Workload("make -j2 of this project", make_project),
     "git": Workload("git status over 100,000 files", git_status),
     "threads": Workload("two threads that stat", synthetic("threads", 150_000)),
