@@ -1,5 +1,6 @@
 """How the engines and the readers grow with the number of calls."""
 
+import os
 from collections import Counter
 from statistics import median
 from typing import Callable, Sequence
@@ -79,6 +80,7 @@ def time_job_and_readers(
     place: Place, ladder: Ladder, job: Job, expected: Counter[str], engines: Sequence[str]
 ) -> None:
     calls = expected.total()
+    os.sync()  # an earlier export may still be on its way to the disk
     base = ladder.climb("untraced", calls, lambda: time_job(place, TRACERS["untraced"], job))
     # The last leaves the trace that is read.
     for name in [each for each in ENGINES if each in engines] + ["fstrace"]:
