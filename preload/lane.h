@@ -4,6 +4,10 @@
 
 #include "shim.h"
 
+enum {
+    PREFETCH_AHEAD = 256
+};
+
 /* A record that is being written, in a locked lane. */
 struct draft {
     void *record; /* NULL if it is lost */
@@ -75,6 +79,8 @@ INLINE struct draft draft_begin(struct actor actor, enum record_type type, size_
             return (struct draft){NULL, NULL};
     }
     record = lane_next_record(lane);
+    /* The collector's CPU has read these lines since they were last written. */
+    cpu_prefetch_for_writing((const char *)record + PREFETCH_AHEAD);
     *record = (struct record){.words = size / sizeof(uint64_t),
                               .type = type,
                               .image = actor.image,

@@ -18,6 +18,8 @@ _Static_assert(API_LIMIT <= 64, "a set of them is one word");
 
 static _Atomic uintptr_t originals[API_LIMIT];
 static const struct link_map *libc;
+/* A bit for how each name starts: a process imports thousands of others. */
+static uint64_t starts[256 / 64];
 static uint64_t imported;
 static uint64_t wrapped;
 
@@ -29,8 +31,21 @@ struct gnu_hash {
     uint64_t bloom[];
 };
 
+static uint8_t start_of(const char *name)
+{
+    return name[0] && name[1] ? name[0] * 49 + name[1] * 7 + name[2] : 0;
+}
+
+static void note_starts(void)
+{
+    for (int api = API_NONE + 1; api < API_LIMIT; api++)
+        starts[start_of(names[api]) / 64] |= UINT64_C(1) << start_of(names[api]) % 64;
+}
+
 static uint64_t api_set_of(const char *name)
 {
+    if (!(starts[start_of(name) / 64] >> start_of(name) % 64 & 1))
+        return 0;
     for (int api = API_NONE + 1; api < API_LIMIT; api++)
         if (name[0] == names[api][0] && name[1] == names[api][1] && text_equal(name, names[api]))
             return UINT64_C(1) << api;
@@ -114,6 +129,8 @@ static void wrap(uint64_t set)
 
 void wrappers_add_object(const struct link_map *object, bool is_libc)
 {
+    if (!object->l_prev)
+        note_starts();
     if (is_libc)
         libc = object;
     else

@@ -86,6 +86,11 @@ static inline void cpu_touch_for_writing(uint8_t *byte)
     __asm__ volatile("orb $0, %0" : "+m"(*byte));
 }
 
+static inline void cpu_prefetch_for_writing(const void *address)
+{
+    __asm__("prefetchw (%0); prefetchw 64(%0)" : : "r"(address));
+}
+
 static inline void cpu_relax(void)
 {
     __asm__ volatile("pause");
