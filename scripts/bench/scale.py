@@ -94,6 +94,8 @@ def time_job_and_readers(
 def time_size(place: Place, ladder: Ladder, size: str, engines: Sequence[str]) -> None:
     job, expected = sized_job(place, SIZES[size])
     print(f"  du and grep -r, {expected.total():,} calls with a path; ratios are to untraced")
+    if SIZES[size]:
+        time_job(place, TRACERS["untraced"], passes(1, tree(place)))  # warms the page cache
     time_job_and_readers(place, ladder, job, expected, engines)
 
 
