@@ -93,8 +93,10 @@ void hooks_close(struct hooks *hooks)
     int64_t deadline = clock_ns(CLOCK_MONOTONIC) + LAST_WAIT_NS;
     hooks_step(hooks);
     for (int i = 0; i < HOOK_LIMIT; i++) {
-        if (hooks->running[i])
-            errand_wait(hooks->running[i], deadline - clock_ns(CLOCK_MONOTONIC));
+        /* What it leaves running must not fall to us, and count as the subject's. */
+        if (hooks->running[i] &&
+            !errand_wait(hooks->running[i], deadline - clock_ns(CLOCK_MONOTONIC)))
+            prctl(PR_SET_CHILD_SUBREAPER, 0);
         errand_end(hooks->running[i]);
     }
     cJSON_Delete(hooks->report);
