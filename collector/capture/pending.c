@@ -7,7 +7,6 @@
 #include <errno.h>
 #include <linux/close_range.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
@@ -334,7 +333,7 @@ void pending_cancel_of_dead_threads(struct tree *tree)
         const struct attempt *attempt = &entry->attempt;
         struct image *image = entry->image;
         bool gone = !(attempt->marks & MARK_ASYNCHRONOUS) && attempt->call->action != ACTION_EXEC &&
-                    tgkill(image->process.pid, entry->event.tid, 0) != 0 && errno == ESRCH;
+                    tid_is_gone(image, entry->event.tid);
 
         if (gone && image->status == STATUS_UNKNOWN && !image->rounds_dead &&
             ++entry->attempt.rounds_gone > ROUNDS_GONE)

@@ -111,9 +111,14 @@ pid_t tid_in_foreign_image(struct image *image, pid_t inner_tid)
     return thread->tid;
 }
 
-bool thread_is_gone(const struct image *image, pid_t inner_tid)
+bool tid_is_gone(const struct image *image, pid_t tid)
+{
+    return tgkill(image->process.pid, tid, 0) != 0 && errno == ESRCH;
+}
+
+bool inner_tid_is_gone(const struct image *image, pid_t inner_tid)
 {
     if (image->foreign_pids)
         return find_thread(image, image->inner_pid) && !find_thread(image, inner_tid);
-    return tgkill(image->process.pid, inner_tid, 0) != 0 && errno == ESRCH;
+    return tid_is_gone(image, inner_tid);
 }

@@ -14,7 +14,8 @@ static inline pid_t image_tid(struct image *image, pid_t inner_tid)
     return image->foreign_pids ? tid_in_foreign_image(image, inner_tid) : inner_tid;
 }
 
-/* False where that cannot be told. */
-bool thread_is_gone(const struct image *image, pid_t inner_tid);
+/* Whether a thread has ended, by our id for it or by its own. False where that cannot be told. */
+bool tid_is_gone(const struct image *image, pid_t tid);
+bool inner_tid_is_gone(const struct image *image, pid_t inner_tid);
 
 #endif

@@ -51,7 +51,7 @@ static bool is_live(void *tree, uint32_t key, int32_t inner_tid)
 {
     const struct image *image = images_find(&((struct tree *)tree)->images, key);
 
-    return image && !thread_is_gone(image, inner_tid);
+    return image && !inner_tid_is_gone(image, inner_tid);
 }
 
 void sweep_look(struct sweep *sweep, struct tree *tree, int64_t time)
